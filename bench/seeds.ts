@@ -1,4 +1,4 @@
-import { MOST_CALLERS_PER_CALL } from '@weir/contracts';
+import { MAX_CALLERS_PER_CALL } from '@weir/contracts';
 import type { Seed } from './contenders/weir';
 import { FIRST_CALLER, keyOf, SERVICE } from './workloads';
 
@@ -39,8 +39,8 @@ export function manyServices(versionsEach: number): Seed {
 
 /** Puts every caller on the plan `pro`, and blocks ranges of five lengths. */
 export const manyCustomers: Seed = async (database, { api }) => {
-  for (let first = 0; first < RECORDS; first += MOST_CALLERS_PER_CALL) {
-    const items = Array.from({ length: MOST_CALLERS_PER_CALL }, (_, index) => ({
+  for (let first = 0; first < RECORDS; first += MAX_CALLERS_PER_CALL) {
+    const items = Array.from({ length: MAX_CALLERS_PER_CALL }, (_, index) => ({
       caller: `apiKey:${keyOf(FIRST_CALLER + first + index)}`,
       plan: 'pro',
     }));

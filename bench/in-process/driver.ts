@@ -24,7 +24,7 @@ export interface Driven {
 }
 
 /** A server reads its sockets now and then, even if every decision comes from memory. */
-const MOST_IN_A_TURN = 64;
+const MAX_IN_A_TURN = 64;
 
 const { path, redisUrl, workload } = JSON.parse(process.argv[2]!) as DriverOptions;
 const keys = Array.from({ length: workload.callers }, (_, index) => keyOf(FIRST_CALLER + index));
@@ -36,7 +36,7 @@ async function drive(library: Library, seconds: number): Promise<Driven> {
   async function callInTurn(): Promise<void> {
     while (performance.now() - startedAt < seconds * 1000) {
       let waited = false;
-      for (let call = 0; call < MOST_IN_A_TURN; call++) {
+      for (let call = 0; call < MAX_IN_A_TURN; call++) {
         let allowed = library.decide(keys[next++ % keys.length]!);
         if (typeof allowed !== 'boolean') [allowed, waited] = [await allowed, true];
         requests++;

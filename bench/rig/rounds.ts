@@ -15,11 +15,11 @@ export interface Entrant<Result extends Round> {
 }
 
 /** Enough to compile the hot code, and to meet each of 100,000 callers once. */
-const WARM_UP = { requests: 110_000, mostSeconds: 5 };
+const WARM_UP = { requests: 110_000, maxSeconds: 5 };
 
 export async function warmUp(entrant: Entrant<Round>): Promise<void> {
   let requests = 0;
-  for (let second = 0; second < WARM_UP.mostSeconds && requests < WARM_UP.requests; second++) {
+  for (let second = 0; second < WARM_UP.maxSeconds && requests < WARM_UP.requests; second++) {
     requests += (await entrant.run(1)).requests;
   }
 }

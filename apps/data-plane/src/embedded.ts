@@ -1,14 +1,13 @@
 import type { LocalNode, LocalUsage } from '@weir/contracts';
 import { createMemoryLimiter } from '@weir/limiter';
+import { createLocalNode, reportLocally } from '@weir/node';
 import { messageOf, UserError, type Environment, type Logger } from '@weir/runtime';
 import { existsSync } from 'node:fs';
 import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { createLocalNode } from './fleet';
 import { nodeIdOf, type DataPlane } from './node';
-import { reportLocally } from './reporting';
-import { readDataPlaneSettings, urlsOf } from './settings';
+import { readDataPlaneSettings, reportingOf, urlsOf } from './settings';
 import { Worker } from './worker';
 
 export interface EmbeddedDataPlane {
@@ -23,8 +22,8 @@ export function createEmbeddedDataPlane(environment: Environment, log: Logger): 
   const settings = readDataPlaneSettings(environment);
   const limiter = createMemoryLimiter();
   const worker = new Worker(settings, { nodeId: nodeIdOf(settings), workerId: '0' }, limiter, log);
-  const localNode = createLocalNode(worker.parts);
-  const localUsage = reportLocally(worker.parts, settings);
+  const localNode = createLocalNode(worker.member);
+  const localUsage = reportLocally(worker.member, reportingOf(settings));
   worker.reporting = localUsage;
   const countersFile = join(settings.WEIR_DATA_DIR, 'counters.json');
 

@@ -12,7 +12,7 @@ export interface Listener {
 }
 
 /** Enough for the checks that arrived just before their port's turn. */
-const LEAST_DRAIN_MS = 2000;
+const MIN_DRAIN_MS = 2000;
 
 /** One after another within `timeoutMs`. A stream that uses it all up doesn't cost later listeners their requests. */
 export async function drainInTurn(listeners: readonly Listener[], timeoutMs: number): Promise<void> {
@@ -21,7 +21,7 @@ export async function drainInTurn(listeners: readonly Listener[], timeoutMs: num
   for (const listener of listeners) {
     await stopAccepting(listener.server);
     await listener.drain(AbortSignal.timeout(leftMs));
-    leftMs = Math.max(Math.ceil(deadline - performance.now()), LEAST_DRAIN_MS);
+    leftMs = Math.max(Math.ceil(deadline - performance.now()), MIN_DRAIN_MS);
   }
 }
 

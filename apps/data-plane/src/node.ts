@@ -1,11 +1,17 @@
+import {
+  FileWatcher,
+  followControlPlane,
+  followFiles,
+  openLimiter,
+  reportThroughRedis,
+  type FileConfig,
+  type WorkerIdentity,
+} from '@weir/node';
 import { UserError, type Environment, type Logger } from '@weir/runtime';
 import { availableParallelism, hostname } from 'node:os';
 import { setFlagsFromString } from 'node:v8';
-import { FileWatcher, type FileConfig } from './config/file-config';
-import { followControlPlane, followFiles } from './config/sources';
-import { reportThroughRedis } from './reporting';
-import { readDataPlaneSettings, urlsOf, type NodeUrls, type Settings } from './settings';
-import { openLimiter, Worker, type WorkerIdentity } from './worker';
+import { readDataPlaneSettings, reportingOf, urlsOf, type NodeUrls, type Settings } from './settings';
+import { Worker } from './worker';
 import { Supervisor } from './workers/supervisor';
 
 export interface DataPlane extends NodeUrls {
@@ -55,9 +61,15 @@ export async function startWorker(
 ): Promise<RunningWorker> {
   // Left to itself, V8 lets the heap grow to four times what is alive before it collects.
   setFlagsFromString('--heap-growing-percent=30');
-  const worker = new Worker(settings, identity, await openLimiter(settings, log), log);
-  const fileSource = files && (await followFiles(worker, files));
-  if (!files) worker.reporting = reportThroughRedis(worker.parts, settings, settings.REDIS_URL!);
-  await worker.serve(fileSource ?? (await followControlPlane(worker, settings.REDIS_URL!)), scrape);
+  const {
+    REDIS_URL: redisUrl,
+    WEIR_STORE_TIMEOUT_MS: storeTimeoutMs,
+    WEIR_DATA_DIR: dataDirectory,
+  } = settings;
+  const worker = new Worker(settings, identity, await openLimiter(redisUrl, storeTimeoutMs, log), log);
+  const { member } = worker;
+  const fileSource = files && (await followFiles(member, files, redisUrl));
+  if (!files) worker.reporting = reportThroughRedis(member, reportingOf(settings), redisUrl!);
+  await worker.serve(fileSource ?? (await followControlPlane(member, redisUrl!, dataDirectory)), scrape);
   return { worker, useFiles: (changed) => fileSource?.use(changed), close: () => worker.close() };
 }

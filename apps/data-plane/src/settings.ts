@@ -1,3 +1,4 @@
+import type { ReportingOptions } from '@weir/node';
 import { redisUrlSetting } from '@weir/redis';
 import {
   commonSettings,
@@ -53,6 +54,10 @@ export type Settings = z.output<typeof settingsSchema>;
 
 export function readDataPlaneSettings(environment: Environment): Settings {
   return readSettings(settingsSchema, environment);
+}
+
+export function reportingOf({ WEIR_USAGE, WEIR_SAMPLE }: Settings): ReportingOptions {
+  return { usage: WEIR_USAGE, sample: WEIR_SAMPLE };
 }
 
 export function readListenerTls({ WEIR_TLS_CERT, WEIR_TLS_KEY }: Settings): SecureContextOptions | undefined {

@@ -1,44 +1,24 @@
-import { createEngine, type Engine } from '@weir/engine';
-import { createMemoryLimiter, createRedisLimiter, type Limiter } from '@weir/limiter';
-import { listen, messageOf, type Logger } from '@weir/runtime';
+import type { Limiter } from '@weir/limiter';
+import {
+  createMember,
+  type ConfigSource,
+  type Member,
+  type Reporting,
+  type WorkerIdentity,
+} from '@weir/node';
+import { listen, type Logger } from '@weir/runtime';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Registry } from 'prom-client';
-import type { ConfigSource } from './config/config-source';
 import { createCheckServer, createGrpcServer } from './decisions';
 import { createEgress, type Egress } from './egress';
 import { drainInTurn, type Listener } from './listener';
 import { createRegistry } from './metrics/registry';
 import { createProxy } from './proxy';
-import type { Reporting } from './reporting';
 import { readListenerTls, type Settings } from './settings';
-
-const REDIS_WAIT_MS = 1500;
-
-export interface WorkerIdentity {
-  nodeId: string;
-  /** The worker's place in its node, from "0". A replacement takes the same. */
-  workerId: string;
-}
-
-export interface WorkerParts extends WorkerIdentity {
-  location: string;
-  engine: Engine;
-  limiter: Limiter;
-  log: Logger;
-}
-
-export async function openLimiter(settings: Settings, log: Logger): Promise<Limiter> {
-  const { REDIS_URL: url, WEIR_STORE_TIMEOUT_MS: storeTimeoutMs } = settings;
-  if (!url) return createMemoryLimiter();
-  const limiter = createRedisLimiter({ url, storeTimeoutMs, log });
-  // A node also starts without Redis, but its first requests shouldn't count alone for want of a moment.
-  await limiter.ready(REDIS_WAIT_MS);
-  return limiter;
-}
 
 /** One process of a node: an engine, and the three ways into it. */
 export class Worker {
-  readonly parts: WorkerParts;
+  readonly member: Member;
   /** Absent where no control plane would collect the reports. */
   reporting: Reporting | undefined;
   private readonly egress: Egress;
@@ -60,16 +40,15 @@ export class Worker {
         { host: WEIR_CHECK_HOST, port: settings.WEIR_GRPC_PORT },
       ],
     });
-    const engine = createEngine({
-      limiter,
+    const { WEIR_TRUSTED_PROXIES: trustedProxies } = settings;
+    this.member = createMember({
+      ...identity,
       location,
-      trustedProxies: settings.WEIR_TRUSTED_PROXIES,
+      limiter,
+      log,
+      trustedProxies,
       fetch: this.egress.fetch,
-      onNotice: ({ service, kind, message }) => log.warn({ service, kind }, message),
-      onKeySetFailure: (url, error) =>
-        log.warn({ url, reason: messageOf(error) }, 'Cannot fetch the keys of a jwksUrl'),
     });
-    this.parts = { ...identity, location, engine, limiter, log };
   }
 
   get registry(): Registry | undefined {
@@ -79,7 +58,7 @@ export class Worker {
   /** Listens on all three ports. `scrape` gives the whole node's metrics, where it has other workers. */
   async serve(config: ConfigSource, scrape?: () => Promise<string>): Promise<void> {
     const { settings, egress } = this;
-    const { engine, limiter, log } = this.parts;
+    const { engine, limiter, log } = this.member;
     const tls = readListenerTls(settings);
     const proxy = createProxy({ engine, egress, log, tls, maxInFlight: settings.WEIR_MAX_IN_FLIGHT });
     const registry = createRegistry({ engine, limiter, config, proxy });
@@ -103,7 +82,7 @@ export class Worker {
     await sleep(this.settings.WEIR_DRAIN_DELAY_MS);
     // One after another, so that the check port says "not ready" for as long as the others drain.
     await drainInTurn(this.serving?.listeners ?? [], this.settings.WEIR_DRAIN_TIMEOUT_MS);
-    await Promise.all([this.parts.limiter.close(), this.reporting?.close()]);
+    await Promise.all([this.member.limiter.close(), this.reporting?.close()]);
     await this.serving?.config.close();
   }
 }

@@ -50,7 +50,13 @@ test('the README lists every page', () => {
 test('the settings page has exactly the settings that the product reads', () => {
   const settingsIn = (text) =>
     [...new Set(matches(text, /\b(WEIR_[A-Z_]+|DATABASE_URL|REDIS_URL)\b/g))].sort();
-  const sources = ['apps/cli/src', 'apps/control-plane/src', 'apps/data-plane/src', 'libs/runtime/src']
+  const sources = [
+    'apps/cli/src',
+    'apps/control-plane/src',
+    'apps/data-plane/src',
+    'libs/node/src',
+    'libs/runtime/src',
+  ]
     .flatMap(filesIn)
     .filter((file) => /(?<!\.test)\.ts$/.test(file) && !/\/(test|generated)\//.test(file));
   expect(settingsIn(read('docs/settings.md'))).toEqual(settingsIn(sources.map(read).join('\n')));

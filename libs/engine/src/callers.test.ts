@@ -183,7 +183,7 @@ describe('callers', () => {
       headers: { 'x-forwarded-for': '2001:db8::7', 'x-user-id': 'alice', 'x-api-key': 'k1' },
     };
     const observed = [];
-    engine.observe((_service, _request, _decision, { sender }) => observed.push(sender.apiKey().name));
+    engine.observe((_service, _request, _decision, { identity }) => observed.push(identity.apiKey().name));
     const live = callers(request);
     expect(observed).toEqual([keyName('k1')]);
     expect(

@@ -6,31 +6,31 @@ import {
   Routes,
   takesOn,
   type RangeSet,
-  type Surroundings,
+  type IdentityContext,
 } from '@weir/policy';
-import { compileDocument, idOf, type LiveDocument } from './documents';
+import { compileDocument, idOf, type CompiledDocument } from './documents';
 import type { Service, ServiceConfig } from './types';
 
-export interface LiveService extends Service {
+export interface CompiledService extends Service {
   /** Its own document first, then the others whose rules it takes on. */
-  readonly documents: readonly [LiveDocument, ...LiveDocument[]];
+  readonly documents: readonly [CompiledDocument, ...CompiledDocument[]];
   readonly isProxying: boolean;
   readonly exempt: RangeSet;
-  readonly surroundings: Surroundings;
+  readonly identityContext: IdentityContext;
 }
 
 const DEFAULT_TENANT = 'default';
 
 /** The live services, found by name or by route. Never changes: a new config makes a new catalog. */
 export class Catalog {
-  readonly services: readonly LiveService[];
-  private readonly byName = new Map<string, LiveService>();
-  private readonly routes = new Routes<LiveService>();
+  readonly services: readonly CompiledService[];
+  private readonly byName = new Map<string, CompiledService>();
+  private readonly routes = new Routes<CompiledService>();
 
   constructor(
     configs: readonly ServiceConfig[],
     limiter: Limiter,
-    surroundingsOf: (tenant: string) => Surroundings,
+    identityContextOf: (tenant: string) => IdentityContext,
     previous?: Catalog,
   ) {
     const documents = configs.map((config) => {
@@ -44,7 +44,7 @@ export class Catalog {
       );
       const before = previous?.service(idOf(own.config));
       if (before && isSame(before.documents, [own, ...shared])) return before;
-      return serviceOf([own, ...shared], surroundingsOf(own.config.tenant), before);
+      return serviceOf([own, ...shared], identityContextOf(own.config.tenant), before);
     });
     for (const service of this.services) {
       const { tenant, policy } = service.config;
@@ -54,11 +54,11 @@ export class Catalog {
     }
   }
 
-  service(name: string): LiveService | undefined {
+  service(name: string): CompiledService | undefined {
     return this.byName.get(name);
   }
 
-  route(host: string, target: string): LiveService | undefined {
+  route(host: string, target: string): CompiledService | undefined {
     const found = this.routes.find(host, target);
     const service = found[0];
     if (!service || found.length === 1) return service;
@@ -70,24 +70,24 @@ export class Catalog {
   }
 }
 
-function isSame(one: readonly LiveDocument[], other: readonly LiveDocument[]): boolean {
+function isSame(one: readonly CompiledDocument[], other: readonly CompiledDocument[]): boolean {
   return one.length === other.length && one.every((document, index) => document === other[index]);
 }
 
 function serviceOf(
-  documents: LiveService['documents'],
-  surroundings: Surroundings,
+  documents: CompiledService['documents'],
+  identityContext: IdentityContext,
   before?: Service,
-): LiveService {
+): CompiledService {
   const { config } = documents[0];
   return {
     id: idOf(config),
     config,
     rules: documents.flatMap(({ rules }) => rules),
-    tally: before?.tally ?? { allowed: 0, refused: 0, shadowRefused: 0, blocked: 0, unavailable: 0 },
+    stats: before?.stats ?? { allowed: 0, refused: 0, shadowRefused: 0, blocked: 0, unavailable: 0 },
     documents,
     isProxying: isProxying(config.policy),
     exempt: rangeSetOf(config.policy.exempt.map(parseRange)),
-    surroundings,
+    identityContext,
   };
 }

@@ -1,5 +1,5 @@
 import { ownValue, type Rule, type StatedFacts } from '@weir/policy';
-import type { Decision, Standing } from './types';
+import type { Decision, LimitStatus } from './types';
 
 /** Why the engine is asked: to let a request pass, or to record what one cost. */
 export type Purpose = 'check' | 'charge';
@@ -28,7 +28,7 @@ export function awaitsReportedCost({ limits, shadowLimits }: Decision): boolean 
   return limits.some(isMeteredByHeader) || shadowLimits.some(isMeteredByHeader);
 }
 
-function isMeteredByHeader({ active }: Standing): boolean {
+function isMeteredByHeader({ active }: LimitStatus): boolean {
   return active.rule.rule.costHeader !== undefined;
 }
 

@@ -12,9 +12,9 @@ import {
   type CallerSource,
   type CompiledRule,
 } from '@weir/policy';
-import type { LiveService } from './catalog';
+import type { CompiledService } from './catalog';
 import type { LiveRule } from './documents';
-import type { Standing } from './types';
+import type { LimitStatus } from './types';
 
 interface Count {
   compiled: CompiledRule<LiveRule>;
@@ -23,27 +23,27 @@ interface Count {
 
 export async function lookUpCaller(
   limiter: Limiter,
-  service: LiveService,
+  service: CompiledService,
   typed: string,
-): Promise<Standing[]> {
-  const { surroundings } = service;
+): Promise<LimitStatus[]> {
+  const { identityContext } = service;
   const name = nameIn(service, typed);
   const parts = callerParts(name).map(callerOf);
   const applicant = {
-    surroundings,
-    plan: () => parts.map((part) => planOf(part, surroundings)).find(Boolean),
+    identityContext,
+    plan: () => parts.map((part) => planOf(part, identityContext)).find(Boolean),
   };
-  const standings = countsOf(service, name).flatMap(({ compiled: { entry, overrides }, caller }) => {
+  const statuses = countsOf(service, name).flatMap(({ compiled: { entry, overrides }, caller }) => {
     const [first = caller] = callerParts(caller);
     const isFallback = first.startsWith('ip:') && entry.rule.by[0]?.kind !== 'ip';
     const quotas = entry.quotasUnder(overrides.indexFor(applicant, isFallback ? undefined : callerOf(first)));
     return quotas.map((quota) => quota.claim(caller, 0, 0));
   });
-  if (standings.length > 0) await limiter.take(standings);
-  return standings;
+  if (statuses.length > 0) await limiter.take(statuses);
+  return statuses;
 }
 
-export async function resetCaller(limiter: Limiter, service: LiveService, typed: string): Promise<void> {
+export async function resetCaller(limiter: Limiter, service: CompiledService, typed: string): Promise<void> {
   const claims = countsOf(service, nameIn(service, typed)).flatMap(({ compiled: { entry }, caller }) =>
     [entry.quotas, ...entry.overrideQuotas]
       .flat()
@@ -52,16 +52,16 @@ export async function resetCaller(limiter: Limiter, service: LiveService, typed:
   if (claims.length > 0) await limiter.reset(claims);
 }
 
-function nameIn(service: LiveService, typed: string): string {
+function nameIn(service: CompiledService, typed: string): string {
   return canonicalCaller(typed, service.config.policy.apiKey) ?? '';
 }
 
 /** The rules that could count this caller, each with the name that it counts under. */
-function countsOf({ documents, surroundings }: LiveService, name: string): Count[] {
+function countsOf({ documents, identityContext }: CompiledService, name: string): Count[] {
   const parts = callerParts(name);
-  const account = surroundings.membershipOf(callerNamed(name))?.account?.name;
+  const account = identityContext.membershipOf(callerNamed(name))?.account?.name;
   return documents
-    .flatMap(({ rulebook }) => rulebook.rules)
+    .flatMap(({ ruleSet }) => ruleSet.rules)
     .flatMap((compiled) => {
       const { by } = compiled.entry.rule;
       if (by.length !== parts.length || !by.every((source, index) => yields(source, parts[index] ?? '')))

@@ -83,7 +83,7 @@ describe('blocks', () => {
     expect(outcomes(request, withKey('k9', { peer: '192.0.2.1' }))).toEqual(['blocked', 'allowed']);
     clock.ms += HOUR;
     expect(outcomes(request)).toEqual(['allowed']);
-    expect(service().tally.blocked).toBe(1);
+    expect(service().stats.blocked).toBe(1);
   });
 
   it('that overlap are lifted one by one, and use up nothing', () => {
@@ -107,7 +107,7 @@ it('a shared quota gives one count to the services of its tenant that it names',
   expect(['a', 'b', 'c', 'other/a'].map((service) => allowance({ service }))).toEqual([3, 0, 100, 100]);
   engine.configure([...services, foreign, configOf({ service: 'quota', appliesTo: 'all', rules })]);
   expect(['c', 'other/a'].map((service) => allowance({ service }))).toEqual([0, 100]);
-  expect(engine.service('c').rules).toMatchObject([{ owner: 'quota', tally: { allowed: 3 } }]);
+  expect(engine.service('c').rules).toMatchObject([{ owner: 'quota', stats: { allowed: 3 } }]);
 });
 
 describe('metered cost', () => {
@@ -157,10 +157,10 @@ describe('metered cost', () => {
 
 describe('one caller', () => {
   const leftOf = async ({ engine, service }, caller) =>
-    (await engine.lookUp(service(), caller)).map((standing) => [
-      standing.caller,
-      standing.active.rate.amount,
-      standing.remaining,
+    (await engine.lookUp(service(), caller)).map((status) => [
+      status.caller,
+      status.active.rate.amount,
+      status.remaining,
     ]);
 
   it('is looked up by its key or its name without spending, and reset alone', async () => {

@@ -7,7 +7,7 @@ import {
   type AddressRange,
   type Caller,
   type Membership,
-  type Sender,
+  type RequestIdentity,
 } from '@weir/policy';
 import type { Block, CallerRecord, Customers } from './types';
 
@@ -18,7 +18,7 @@ interface StoredRecord extends Membership {
 const MAX_SHARED_PLANS = 1000;
 
 /** The records and blocks of one tenant. */
-class Ledger {
+class TenantCustomers {
   readonly records = new Map<string, StoredRecord>();
   /** By caller, until when. */
   readonly blockedNames = new Map<string, number>();
@@ -26,15 +26,15 @@ class Ledger {
   readonly blockedRanges = new RangeMap<Block[]>();
 }
 
-export class CustomerBook implements Customers {
-  private ledgers = new Map<string, Ledger>();
+export class CustomerStore implements Customers {
+  private tenants = new Map<string, TenantCustomers>();
   private readonly plans = new Map<string, string>();
 
   constructor(private readonly now: () => number) {}
 
   putRecord(tenant: string, { caller, plan, account, untilMs }: CallerRecord): void {
     const accountCaller = account ? callerNamed(nameOf(`account:${account}`)) : undefined;
-    this.ledgerOf(tenant).records.set(nameOf(caller), {
+    this.tenantOf(tenant).records.set(nameOf(caller), {
       plan: plan && this.sharedPlan(plan),
       account: accountCaller,
       untilMs,
@@ -42,18 +42,18 @@ export class CustomerBook implements Customers {
   }
 
   deleteRecord(tenant: string, caller: string): void {
-    this.ledgerOf(tenant).records.delete(nameOf(caller));
+    this.tenantOf(tenant).records.delete(nameOf(caller));
   }
 
   putBlock(tenant: string, block: Block): void {
-    const { blockedNames, blockedRanges } = this.ledgerOf(tenant);
+    const { blockedNames, blockedRanges } = this.tenantOf(tenant);
     const range = rangeOf(block.caller);
     if (range) blockedRanges.set(range, [...othersThan(block.caller, blockedRanges.get(range)), block]);
     else blockedNames.set(nameOf(block.caller), block.untilMs);
   }
 
   deleteBlock(tenant: string, caller: string): void {
-    const { blockedNames, blockedRanges } = this.ledgerOf(tenant);
+    const { blockedNames, blockedRanges } = this.tenantOf(tenant);
     const range = rangeOf(caller);
     if (!range) {
       blockedNames.delete(nameOf(caller));
@@ -65,28 +65,31 @@ export class CustomerBook implements Customers {
   }
 
   blank(): Customers {
-    return new CustomerBook(this.now);
+    return new CustomerStore(this.now);
   }
 
   replaceWith(other: Customers): void {
-    this.ledgers = (other as CustomerBook).ledgers;
+    this.tenants = (other as CustomerStore).tenants;
   }
 
   membershipOf(tenant: string, caller: Caller): Membership | undefined {
-    const record = this.ledgers.get(tenant)?.records.get(caller.name);
+    const record = this.tenants.get(tenant)?.records.get(caller.name);
     return record?.untilMs === undefined || this.now() < record.untilMs ? record : undefined;
   }
 
-  blocksAddress(tenant: string, sender: Sender): boolean {
-    const ranges = this.ledgers.get(tenant)?.blockedRanges;
-    return ranges !== undefined && !ranges.isEmpty && ranges.covers(sender.address().address, this.anyHolds);
+  blocksAddress(tenant: string, identity: RequestIdentity): boolean {
+    const ranges = this.tenants.get(tenant)?.blockedRanges;
+    return (
+      ranges !== undefined && !ranges.isEmpty && ranges.covers(identity.address().address, this.anyHolds)
+    );
   }
 
   /** Whether the sender's key or user is blocked, or the account of either. */
-  blocksCaller(tenant: string, sender: Sender): boolean {
-    if (!this.ledgers.get(tenant)?.blockedNames.size) return false;
-    if (this.blocksMember(tenant, sender.apiKey()) || this.blocksMember(tenant, sender.user())) return true;
-    return sender.alternative !== undefined && this.blocksCaller(tenant, sender.alternative);
+  blocksCaller(tenant: string, identity: RequestIdentity): boolean {
+    if (!this.tenants.get(tenant)?.blockedNames.size) return false;
+    if (this.blocksMember(tenant, identity.apiKey()) || this.blocksMember(tenant, identity.user()))
+      return true;
+    return identity.alternative !== undefined && this.blocksCaller(tenant, identity.alternative);
   }
 
   private blocksMember(tenant: string, caller: Caller | undefined): boolean {
@@ -97,7 +100,7 @@ export class CustomerBook implements Customers {
   }
 
   private blocksName(tenant: string, caller: Caller | undefined): boolean {
-    const untilMs = caller && this.ledgers.get(tenant)?.blockedNames.get(caller.name);
+    const untilMs = caller && this.tenants.get(tenant)?.blockedNames.get(caller.name);
     return untilMs !== undefined && this.now() < untilMs;
   }
 
@@ -111,10 +114,10 @@ export class CustomerBook implements Customers {
     return folded;
   }
 
-  private ledgerOf(tenant: string): Ledger {
-    const ledger = this.ledgers.get(tenant) ?? new Ledger();
-    this.ledgers.set(tenant, ledger);
-    return ledger;
+  private tenantOf(tenant: string): TenantCustomers {
+    const customers = this.tenants.get(tenant) ?? new TenantCustomers();
+    this.tenants.set(tenant, customers);
+    return customers;
   }
 }
 

@@ -1,17 +1,17 @@
 import type { Verdict } from '@weir/limiter';
 import type { Assessment } from './assessment';
-import type { Decision, Service, Standing } from './types';
+import type { Decision, Service, LimitStatus } from './types';
 
 export const ALLOWED: Verdict = { outcome: 'allowed', delayMs: 0 };
 
-const NO_LIMITS: readonly Standing[] = [];
+const NO_LIMITS: readonly LimitStatus[] = [];
 
 export function decisionOf(assessment: Assessment, verdict: Verdict): Decision {
-  const { standings, service, request } = assessment;
+  const { statuses, service, request } = assessment;
   const { corsOrigins } = service.config.policy;
   const corsOrigin = corsOrigins.length > 0 ? listedOrigin(corsOrigins, request.header('origin')) : undefined;
-  const hasShadows = standings.some(isShadow);
-  const limits = hasShadows ? standings.filter((standing) => !isShadow(standing)) : standings;
+  const hasShadows = statuses.some(isShadow);
+  const limits = hasShadows ? statuses.filter((status) => !isShadow(status)) : statuses;
   let outcome: Decision['outcome'] = assessment.blocked ? 'blocked' : verdict.outcome;
   const retryAfterMs = outcome === 'refused' ? longestWait(limits) : 0;
   if (outcome === 'refused' && assessment.isPreflight && corsOrigin !== undefined) outcome = 'preflight';
@@ -20,52 +20,52 @@ export function decisionOf(assessment: Assessment, verdict: Verdict): Decision {
     retryAfterMs,
     delayMs: verdict.delayMs,
     limits,
-    shadowLimits: hasShadows ? standings.filter(isShadow) : NO_LIMITS,
+    shadowLimits: hasShadows ? statuses.filter(isShadow) : NO_LIMITS,
     corsOrigin,
     upstreams: assessment.upstreams,
   };
 }
 
 /** Counts a call, which may hold several requests, once for its service and once for each rule. */
-export function tally(service: Service, outcome: Decision['outcome'], assessment: Tallied): void {
+export function countOutcome(service: Service, outcome: Decision['outcome'], assessment: Tallied): void {
   if (outcome === 'allowed' || outcome === 'preflight') {
-    service.tally.allowed++;
+    service.stats.allowed++;
     let previous;
     for (const { compiled } of assessment.matches) {
-      if (compiled !== previous) compiled.entry.tally.allowed++;
+      if (compiled !== previous) compiled.entry.stats.allowed++;
       previous = compiled;
     }
-    if (outcome === 'allowed' && tallyRefusals(assessment.standings, true)) service.tally.shadowRefused++;
+    if (outcome === 'allowed' && countRefusals(assessment.statuses, true)) service.stats.shadowRefused++;
   } else if (outcome === 'refused') {
-    service.tally.refused++;
-    tallyRefusals(assessment.standings, false);
-  } else if (outcome === 'blocked') service.tally.blocked++;
-  else service.tally.unavailable++;
+    service.stats.refused++;
+    countRefusals(assessment.statuses, false);
+  } else if (outcome === 'blocked') service.stats.blocked++;
+  else service.stats.unavailable++;
 }
 
 /** In both lists, what belongs to one rule stands together. */
-export type Tallied = Pick<Assessment, 'matches' | 'standings'>;
+export type Tallied = Pick<Assessment, 'matches' | 'statuses'>;
 
-function tallyRefusals(standings: readonly Standing[], inShadow: boolean): boolean {
+function countRefusals(statuses: readonly LimitStatus[], inShadow: boolean): boolean {
   let counted;
-  for (const standing of standings) {
-    const { rule } = standing.active;
-    if (!standing.refused || rule === counted || isShadow(standing) !== inShadow) continue;
-    rule.tally[inShadow ? 'shadowRefused' : 'refused']++;
+  for (const status of statuses) {
+    const { rule } = status.active;
+    if (!status.refused || rule === counted || isShadow(status) !== inShadow) continue;
+    rule.stats[inShadow ? 'shadowRefused' : 'refused']++;
     counted = rule;
   }
   return counted !== undefined;
 }
 
-export function refuses(standing: Standing): boolean {
-  return standing.refused && !isShadow(standing);
+export function refuses(status: LimitStatus): boolean {
+  return status.refused && !isShadow(status);
 }
 
-function isShadow({ active }: Standing): boolean {
+function isShadow({ active }: LimitStatus): boolean {
   return active.rule.rule.mode === 'shadow';
 }
 
-function longestWait(limits: readonly Standing[]): number {
+function longestWait(limits: readonly LimitStatus[]): number {
   let waitMs = 0;
   for (const { refused, retryAfterMs } of limits) if (refused && retryAfterMs > waitMs) waitMs = retryAfterMs;
   return waitMs;

@@ -1,6 +1,6 @@
 import type { Limit, Limiter } from '@weir/limiter';
-import { Rulebook, type Rate, type Rule } from '@weir/policy';
-import type { ActiveLimit, ActiveRule, ServiceConfig, Standing, Tally } from './types';
+import { RuleSet, type Rate, type Rule } from '@weir/policy';
+import type { ActiveLimit, ActiveRule, ServiceConfig, LimitStatus, Stats } from './types';
 
 /** One rate of a rule or override, as the limiter knows it. */
 class Quota implements ActiveLimit {
@@ -16,7 +16,7 @@ class Quota implements ActiveLimit {
     this.limit = this.limitIn(`${rule.ownerId}/${rule.rule.name}`);
   }
 
-  claim(caller: string, cost: number, needs: number, isPreflight = false): Standing {
+  claim(caller: string, cost: number, needs: number, isPreflight = false): LimitStatus {
     const limit = isPreflight ? this.preflightLimit : this.limit;
     return {
       limit,
@@ -56,7 +56,7 @@ export class LiveRule implements ActiveRule {
   constructor(
     config: ServiceConfig,
     readonly rule: Rule,
-    readonly tally: Tally,
+    readonly stats: Stats,
     limiter: Limiter,
   ) {
     this.owner = config.policy.service;
@@ -77,10 +77,10 @@ export class LiveRule implements ActiveRule {
 }
 
 /** One version of one quota document, compiled. */
-export interface LiveDocument {
+export interface CompiledDocument {
   readonly config: ServiceConfig;
   readonly rules: readonly LiveRule[];
-  readonly rulebook: Rulebook<LiveRule>;
+  readonly ruleSet: RuleSet<LiveRule>;
 }
 
 export function idOf({ tenant, policy }: ServiceConfig): string {
@@ -90,14 +90,14 @@ export function idOf({ tenant, policy }: ServiceConfig): string {
 export function compileDocument(
   config: ServiceConfig,
   limiter: Limiter,
-  previous?: LiveDocument,
-): LiveDocument {
-  const tallies = new Map(previous?.rules.map(({ rule, tally }) => [rule.name, tally]));
+  previous?: CompiledDocument,
+): CompiledDocument {
+  const statsByRule = new Map(previous?.rules.map(({ rule, stats }) => [rule.name, stats]));
   const rules = config.policy.rules.map((rule) => {
-    const tally = tallies.get(rule.name) ?? { allowed: 0, refused: 0, shadowRefused: 0 };
-    return new LiveRule(config, rule, tally, limiter);
+    const stats = statsByRule.get(rule.name) ?? { allowed: 0, refused: 0, shadowRefused: 0 };
+    return new LiveRule(config, rule, stats, limiter);
   });
-  return { config, rules, rulebook: new Rulebook(rules) };
+  return { config, rules, ruleSet: new RuleSet(rules) };
 }
 
 const WINDOW_UNITS = [

@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto';
-import { CallerCache, parseRange, rangeSetOf, type Surroundings } from '@weir/policy';
-import { Catalog, type LiveService } from './catalog';
+import { CallerCache, parseRange, rangeSetOf, type IdentityContext } from '@weir/policy';
+import { Catalog, type CompiledService } from './catalog';
 import { lookUpCaller, resetCaller } from './counts';
-import { CustomerBook } from './customers';
+import { CustomerStore } from './customers';
 import { Decider } from './decider';
 import { Notices } from './notices';
 import { Tokens } from './tokens';
@@ -13,12 +13,12 @@ export function createEngine(options: EngineOptions): Engine {
   const callers = new CallerCache((data) => hash('sha256', data));
   const trustedProxies = rangeSetOf(options.trustedProxies.map(parseRange));
   const tokens = options.fetch && new Tokens(options.fetch, now, options.onKeySetFailure);
-  const customers = new CustomerBook(now);
+  const customers = new CustomerStore(now);
   const notices = new Notices(options.onNotice);
   const decider = new Decider(limiter, customers, notices);
 
-  const userOfToken: Surroundings['userOfToken'] = (source, token) => tokens?.userOf(source, token);
-  const surroundingsOf = (tenant: string): Surroundings => ({
+  const userOfToken: IdentityContext['userOfToken'] = (source, token) => tokens?.userOf(source, token);
+  const identityContextOf = (tenant: string): IdentityContext => ({
     callers,
     trustedProxies,
     location,
@@ -26,13 +26,13 @@ export function createEngine(options: EngineOptions): Engine {
     userOfToken,
     membershipOf: (caller) => customers.membershipOf(tenant, caller),
   });
-  let catalog = new Catalog([], limiter, surroundingsOf);
+  let catalog = new Catalog([], limiter, identityContextOf);
   let configured = false;
 
   // Every service that comes in here went out of a catalog.
   return {
     configure(configs) {
-      catalog = new Catalog(configs, limiter, surroundingsOf, catalog);
+      catalog = new Catalog(configs, limiter, identityContextOf, catalog);
       configured = true;
       notices.keepOnly((id) => catalog.service(id) !== undefined);
       tokens?.follow(
@@ -44,14 +44,14 @@ export function createEngine(options: EngineOptions): Engine {
     services: () => catalog.services,
     service: (name) => catalog.service(name),
     route: (host, target) => catalog.route(host, target),
-    decide: (service, request, isUp) => decider.decide(service as LiveService, request, isUp),
+    decide: (service, request, isUp) => decider.decide(service as CompiledService, request, isUp),
     decideTogether: (service, requests, timeoutMs) =>
-      decider.decideTogether(service as LiveService, requests, timeoutMs),
-    failOver: (service, ...rest) => decider.failOver(service as LiveService, ...rest),
-    charge: (service, request, id) => decider.charge(service as LiveService, request, id),
+      decider.decideTogether(service as CompiledService, requests, timeoutMs),
+    failOver: (service, ...rest) => decider.failOver(service as CompiledService, ...rest),
+    charge: (service, request, id) => decider.charge(service as CompiledService, request, id),
     chargeFromAnswer: (decision, header) => decider.chargeFromAnswer(decision, header),
-    lookUp: (service, caller) => lookUpCaller(limiter, service as LiveService, caller),
-    reset: (service, caller) => resetCaller(limiter, service as LiveService, caller),
+    lookUp: (service, caller) => lookUpCaller(limiter, service as CompiledService, caller),
+    reset: (service, caller) => resetCaller(limiter, service as CompiledService, caller),
     observe: (observer) => void decider.observers.push(observer),
     trusts: (peer) => !trustedProxies.isEmpty && trustedProxies.covers(callers.byAddress(peer)?.address),
     notices: () => notices.all(),

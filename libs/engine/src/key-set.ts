@@ -12,7 +12,7 @@ const SAVED_PAUSES = 3;
 const MAX_BYTES = 2 ** 20;
 const FETCH_TIMEOUT_MS = 5000;
 /** How long after a fetch began requests still wait for it. */
-const PATIENCE_MS = 500;
+const TIMEOUT_MS = 500;
 
 /**
  * The signing keys at one URL. jose's own remote set drops stale keys when the URL is down, and then makes
@@ -52,7 +52,7 @@ export class KeySet {
       const fetched = this.load();
       this.patience = this.hanging
         ? undefined
-        : Promise.race([fetched, new Promise<void>((resolve) => setTimeout(resolve, PATIENCE_MS).unref())]);
+        : Promise.race([fetched, new Promise<void>((resolve) => setTimeout(resolve, TIMEOUT_MS).unref())]);
     }
     return this.patience;
   }
@@ -83,7 +83,7 @@ export class KeySet {
       this.failing = true;
     }
     this.fetching = false;
-    this.hanging = this.failing && performance.now() - startMs > PATIENCE_MS;
+    this.hanging = this.failing && performance.now() - startMs > TIMEOUT_MS;
     const earliestMs = this.now() - SAVED_PAUSES * PAUSE_BETWEEN_FETCHES_MS;
     this.nextFetchAtMs = Math.max(this.nextFetchAtMs, earliestMs) + PAUSE_BETWEEN_FETCHES_MS;
   }

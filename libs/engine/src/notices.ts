@@ -1,7 +1,7 @@
-import { DOUBTS, type Doubt } from '@weir/policy';
+import { IDENTITY_WARNINGS, type IdentityWarning } from '@weir/policy';
 import type { Notice, Service } from './types';
 
-const MESSAGES: Record<Doubt, string> = {
+const MESSAGES: Record<IdentityWarning, string> = {
   'untrusted-forwarded-for':
     'X-Forwarded-For came from a peer that is not a trusted proxy, so the peer was counted as the client. ' +
     'If it is your load balancer, add its address to WEIR_TRUSTED_PROXIES.',
@@ -16,20 +16,22 @@ const MESSAGES: Record<Doubt, string> = {
     'If your clients do send one, check `by` and `identity` in the quota document.',
 };
 
-const KINDS = Object.keys(DOUBTS) as Doubt[];
-const USER_DOUBTS = DOUBTS['untrusted-user-header'] | DOUBTS['unverified-jwt'];
+const KINDS = Object.keys(IDENTITY_WARNINGS) as IdentityWarning[];
+const USER_WARNINGS = IDENTITY_WARNINGS['untrusted-user-header'] | IDENTITY_WARNINGS['unverified-jwt'];
 
 /** Counts the requests that were not identified as their service's owner meant. */
 export class Notices {
-  private readonly byService = new Map<string, Partial<Record<Doubt, Notice>>>();
+  private readonly byService = new Map<string, Partial<Record<IdentityWarning, Notice>>>();
 
   constructor(private readonly onFirst?: (notice: Notice) => void) {}
 
-  record(service: Service, doubts: number): void {
+  record(service: Service, warnings: number): void {
     // A user who was not believed matters only if a rule fell back, and then says more than "missing".
-    const fellBack = doubts & DOUBTS['missing-caller'];
-    const told = doubts & ~(fellBack && doubts & USER_DOUBTS ? DOUBTS['missing-caller'] : USER_DOUBTS);
-    for (const kind of KINDS) if (told & DOUBTS[kind]) this.count(service.id, kind);
+    const fellBack = warnings & IDENTITY_WARNINGS['missing-caller'];
+    const told =
+      warnings &
+      ~(fellBack && warnings & USER_WARNINGS ? IDENTITY_WARNINGS['missing-caller'] : USER_WARNINGS);
+    for (const kind of KINDS) if (told & IDENTITY_WARNINGS[kind]) this.count(service.id, kind);
   }
 
   all(): Notice[] {
@@ -40,7 +42,7 @@ export class Notices {
     for (const id of this.byService.keys()) if (!isLive(id)) this.byService.delete(id);
   }
 
-  private count(service: string, kind: Doubt): void {
+  private count(service: string, kind: IdentityWarning): void {
     let notices = this.byService.get(service);
     if (!notices) this.byService.set(service, (notices = {}));
     const notice = (notices[kind] ??= { service, kind, message: MESSAGES[kind], count: 0 });

@@ -13,8 +13,8 @@ describe('several limits', () => {
       { rules: [rule({ by: 'user' }), rule({ name: 'total', by: 'all', limit: '5/hour' })] },
     );
     expect(['a', 'b', 'c'].map((user) => allowance(as(user)))).toEqual([2, 2, 1]);
-    expect(service().tally).toMatchObject({ allowed: 5, refused: 295 });
-    expect(service().rules.map(({ tally }) => [tally.allowed, tally.refused])).toEqual([
+    expect(service().stats).toMatchObject({ allowed: 5, refused: 295 });
+    expect(service().rules.map(({ stats }) => [stats.allowed, stats.refused])).toEqual([
       [5, 196],
       [5, 99],
     ]);
@@ -28,7 +28,7 @@ describe('several limits', () => {
       'limited-1d',
     ]);
     expect(send()).toMatchObject({ outcome: 'refused', retryAfterMs: 24 * HOUR });
-    expect(service().rules[0].tally.refused).toBe(1);
+    expect(service().rules[0].stats.refused).toBe(1);
   });
 });
 
@@ -36,7 +36,7 @@ describe('publishing', () => {
   it('refills nothing, and keeps the tallies', () => {
     const [a, b] = [rule({ name: 'a' }), rule({ name: 'b', limit: '50/hour' })];
     const { allowance, publish, service } = startEngine({ rules: [a, b] });
-    const { tally } = service().rules[0];
+    const { stats } = service().rules[0];
     expect(allowance()).toBe(2);
     for (const rules of [
       [a, { ...b, limit: '60/hour' }],
@@ -46,7 +46,7 @@ describe('publishing', () => {
       publish({ rules });
       expect(allowance()).toBe(0);
     }
-    expect(service().rules[0].tally).toBe(tally);
+    expect(service().rules[0].stats).toBe(stats);
     publish({ rules: [{ ...a, limit: '5/hour' }] });
     expect(allowance()).toBe(3);
   });
@@ -104,13 +104,13 @@ it("spends the rule's cost or the stated one, and nothing on a look", () => {
   expect([left({}), left({ cost: 5 }), left({ cost: 0 }), left({ cost: 4, refund: false })]).toEqual([
     7, 2, 2, 2,
   ]);
-  expect(service().tally).toMatchObject({ allowed: 2, refused: 1 });
+  expect(service().stats).toMatchObject({ allowed: 2, refused: 1 });
 });
 
 it('reports what a shadow rule would refuse, and refuses nothing', () => {
   const { allowance, send, service, engine } = withRule({ mode: 'shadow' });
   expect(allowance()).toBe(100);
-  expect(service().rules[0].tally).toEqual({ allowed: 100, refused: 0, shadowRefused: 98 });
+  expect(service().rules[0].stats).toEqual({ allowed: 100, refused: 0, shadowRefused: 98 });
   const observed = [];
   engine.observe((_service, _request, decision) => observed.push(decision));
   expect(send()).toMatchObject({ limits: [], retryAfterMs: 0, shadowLimits: [{ refused: true }] });
@@ -217,8 +217,8 @@ describe('descriptors of one call', () => {
       ['refused', 1, 8],
       ['allowed', 2, 8],
     ]);
-    expect(service().tally).toMatchObject({ allowed: 1, refused: 1 });
-    expect(service().rules.map(({ tally }) => tally.allowed)).toEqual([1, 1, 1]);
+    expect(service().stats).toMatchObject({ allowed: 1, refused: 1 });
+    expect(service().rules.map(({ stats }) => stats.allowed)).toEqual([1, 1, 1]);
   });
 
   it('refund', async () => {

@@ -1,5 +1,5 @@
 import type { Claim, Limiter } from '@weir/limiter';
-import type { Doubt, Rate, RequestFacts, Rule, Sender, ServicePolicy } from '@weir/policy';
+import type { IdentityWarning, Rate, RequestFacts, Rule, RequestIdentity, ServicePolicy } from '@weir/policy';
 
 export type { RequestFacts, StatedFacts } from '@weir/policy';
 
@@ -29,7 +29,7 @@ export interface ServiceConfig {
  * Running totals. The same object serves a name through every version. `shadowRefused` is the part of
  * `allowed` that a shadow limit would have refused. Looks, charges and refunds are not counted.
  */
-export interface Tally {
+export interface Stats {
   allowed: number;
   refused: number;
   shadowRefused: number;
@@ -39,7 +39,7 @@ export interface ActiveRule {
   /** The service whose document holds the rule: for a shared quota, not the one that was called. */
   readonly owner: string;
   readonly rule: Rule;
-  readonly tally: Tally;
+  readonly stats: Stats;
 }
 
 export interface Service {
@@ -49,7 +49,7 @@ export interface Service {
   /** Its own rules, then those of the shared quotas that apply to it. */
   readonly rules: readonly ActiveRule[];
   /** Requests, each counted once however many rules it meets. */
-  readonly tally: Tally & { blocked: number; unavailable: number };
+  readonly stats: Stats & { blocked: number; unavailable: number };
 }
 
 /** One limit of a rule or override. The same object serves every request until the config changes. */
@@ -61,7 +61,7 @@ export interface ActiveLimit {
 }
 
 /** Where a caller stands with one limit. `caller` holds no secret: `user:alice`, `apiKey:sha256:HEX`. */
-export interface Standing extends Claim {
+export interface LimitStatus extends Claim {
   readonly active: ActiveLimit;
 }
 
@@ -76,9 +76,9 @@ export interface Decision {
   /** How long to hold an allowed request. */
   delayMs: number;
   /** The enforced limits that applied. */
-  limits: readonly Standing[];
+  limits: readonly LimitStatus[];
   /** The shadow limits that applied. Nothing of them reaches the client. */
-  shadowLimits: readonly Standing[];
+  shadowLimits: readonly LimitStatus[];
   /** The request's `Origin`, if the service lists it. */
   corsOrigin: string | undefined;
   /** Origins that may serve the request; a single one where a rule counts `by: upstream`. */
@@ -88,7 +88,7 @@ export interface Decision {
 /** Something that makes a service count other than its owner meant, with the setting that mends it. */
 export interface Notice {
   service: string;
-  kind: Doubt;
+  kind: IdentityWarning;
   message: string;
   count: number;
 }
@@ -96,7 +96,7 @@ export interface Notice {
 /** How a request was put to the engine. */
 export interface Asked {
   /** Tells who sent it, also where no rule counts by that. */
-  readonly sender: Sender;
+  readonly identity: RequestIdentity;
   /** It came through `decideTogether`. */
   readonly isDescriptor: boolean;
 }
@@ -150,9 +150,9 @@ export interface Engine {
   chargeFromAnswer(decision: Decision, header: (name: string) => string | undefined): void;
   /**
    * What a caller has left under each rule that could count it, without spending any. `caller` is as in a
-   * `Standing`, or as typed: `apiKey:KEY`. Plans and accounts come from the records in `customers`.
+   * `LimitStatus`, or as typed: `apiKey:KEY`. Plans and accounts come from the records in `customers`.
    */
-  lookUp(service: Service, caller: string): Promise<Standing[]>;
+  lookUp(service: Service, caller: string): Promise<LimitStatus[]>;
   /** Forgets what that caller has used. Rejects while the store is away. */
   reset(service: Service, caller: string): Promise<void>;
   /** Calls `observer` with every decision that the tallies count, on the request's path: it must be quick. */

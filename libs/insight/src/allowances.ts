@@ -1,8 +1,8 @@
 import type { Allowance } from '@weir/contracts';
-import type { Standing } from '@weir/engine';
+import type { LimitStatus } from '@weir/engine';
 import { describeRate } from '@weir/policy';
 
-export function allowanceOf({ active: { rate, rule }, caller, remaining, resetMs }: Standing): Allowance {
+export function allowanceOf({ active: { rate, rule }, caller, remaining, resetMs }: LimitStatus): Allowance {
   return {
     rule: rule.rule.name,
     owner: rule.owner,

@@ -1,11 +1,11 @@
 export { allowanceOf } from './allowances';
-export { bearingOn } from './bearing';
+export { relatedPolicies } from './related-policies';
 export { forEachCounted } from './counted';
 export { replayLog } from './logs/replay';
 export { namedBy } from './named-facts';
 export { recordsLess } from './sample/blind-spots';
 export { judgeImpact } from './sample/impact';
 export { rankOf } from './sample/rank';
-export { FEWEST_REQUESTS, isTooThin, type Sample, type SampleEntry } from './sample/sample';
+export { MIN_REQUESTS, isTooThin, type Sample, type SampleEntry } from './sample/sample';
 export { suggest, type SuggestionQuestion } from './suggestions/suggest';
 export { counted, percent } from './wording';

@@ -1,4 +1,4 @@
-export { Chore } from './chore';
+export { BackgroundTask } from './background-task';
 export { messageOf, UserError } from './errors';
 export { listen, localUrl } from './listen';
 export { createLogger, type Logger } from './logger';

@@ -5,7 +5,7 @@ import { buffer } from 'node:stream/consumers';
 import {
   ClashFinder,
   formatProblem,
-  mostDocumentBytes,
+  maxDocumentBytes,
   parseQuotaFile,
   resolveDocument,
   type Problem,
@@ -52,10 +52,10 @@ export async function listQuotaFiles(path: string): Promise<string[]> {
     .map((name) => join(path, name));
 }
 
-/** Reads one byte past `mostBytes` at most: enough for a parser to refuse a file, or a pipe, of any size. */
-export async function readBounded(file: string, mostBytes: number): Promise<Uint8Array> {
+/** Reads one byte past `maxBytes` at most: enough for a parser to refuse a file, or a pipe, of any size. */
+export async function readBounded(file: string, maxBytes: number): Promise<Uint8Array> {
   try {
-    return await readStart(file, mostBytes);
+    return await readStart(file, maxBytes);
   } catch (error) {
     throw new UserError(`${file}: ${causeOf(error)}`);
   }
@@ -72,7 +72,7 @@ export async function readQuotaFiles(path: string): Promise<QuotaFiles> {
 
   const clashes = new ClashFinder();
   for (const file of files ?? []) {
-    const content = await readStart(file, mostDocumentBytes).catch((error: unknown) =>
+    const content = await readStart(file, maxDocumentBytes).catch((error: unknown) =>
       complain(file, causeOf(error)),
     );
     if (!content) continue;
@@ -97,8 +97,8 @@ export async function requireQuotaFiles(path: string, exitCode = 1): Promise<Ser
   return services;
 }
 
-function readStart(file: string, mostBytes: number): Promise<Uint8Array> {
-  return buffer(createReadStream(file, { end: mostBytes }));
+function readStart(file: string, maxBytes: number): Promise<Uint8Array> {
+  return buffer(createReadStream(file, { end: maxBytes }));
 }
 
 function inFile(file: string, problem: Problem): FileProblem {

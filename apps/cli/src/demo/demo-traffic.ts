@@ -1,5 +1,5 @@
 import { fingerprint, type QuotaDocument } from '@weir/policy';
-import { Chore, type Logger } from '@weir/runtime';
+import { BackgroundTask, type Logger } from '@weir/runtime';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const SHOP = 'demo-shop';
@@ -59,7 +59,7 @@ const habits: Habit[] = [
  */
 export function startDemoTraffic(checkUrl: string, log: Logger): () => Promise<void> {
   const due: object[] = [];
-  const sending = new Chore(`The customers of ${SHOP} can't call it`, log, async () => {
+  const sending = new BackgroundTask(`The customers of ${SHOP} can't call it`, log, async () => {
     if (due.length === 0) return;
     const response = await fetch(`${checkUrl}/v1/check`, {
       method: 'POST',

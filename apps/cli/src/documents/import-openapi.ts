@@ -1,4 +1,4 @@
-import { formatProblem, importOpenApi, mostOpenApiBytes, toYaml, type Problem } from '@weir/policy';
+import { formatProblem, importOpenApi, maxOpenApiBytes, toYaml, type Problem } from '@weir/policy';
 import { readBounded, UserError } from '@weir/runtime';
 
 export interface ImportFlags {
@@ -9,7 +9,7 @@ export interface ImportFlags {
 }
 
 export async function printImport(file: string, { service, limit, by, json }: ImportFlags): Promise<void> {
-  const { document, problems, warnings } = importOpenApi(await readBounded(file, mostOpenApiBytes), {
+  const { document, problems, warnings } = importOpenApi(await readBounded(file, maxOpenApiBytes), {
     service,
     limit,
     by: by?.includes(',') ? by.split(',') : by,

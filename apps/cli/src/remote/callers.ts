@@ -1,7 +1,7 @@
 import {
   callerRecordInputSchema,
   customerRoutes,
-  MOST_CSV_BYTES,
+  MAX_CSV_BYTES,
   PartlySaved,
   readCallersCsv,
   recordCallerSchema,
@@ -69,7 +69,7 @@ export async function deleteCallers(typed: readonly string[], options: RemoteOpt
 }
 
 export async function importCallers(file: string, options: RemoteOptions): Promise<void> {
-  const { items, problems, ignoredColumns } = readCallersCsv(await readBounded(file, MOST_CSV_BYTES));
+  const { items, problems, ignoredColumns } = readCallersCsv(await readBounded(file, MAX_CSV_BYTES));
   if (problems.length > 0) {
     const lines = problems.map(({ row, message }) => `${file}${row ? `, row ${row}` : ''}: ${message}`);
     throw failure(...lines, 'Nothing was imported.');

@@ -3,7 +3,7 @@ import { counted, percent } from '@weir/insight';
 import { formatCaller } from '@weir/policy';
 import { moment, table } from '../remote/output';
 
-const MOST_CALLERS = 10;
+const MAX_CALLERS = 10;
 
 const number = (count: number): string => count.toLocaleString('en');
 
@@ -36,7 +36,7 @@ function ruleTable({ rules, against }: Replay): string[] {
 }
 
 function callerTable(heading: string, callers: Outcome['callers']): string[] {
-  const rows = callers.filter(({ refused }) => refused > 0).slice(0, MOST_CALLERS);
+  const rows = callers.filter(({ refused }) => refused > 0).slice(0, MAX_CALLERS);
   return table(
     [heading, 'REQUESTS', 'REFUSED'],
     rows.map(({ caller, requests, refused }) => [formatCaller(caller), number(requests), number(refused)]),

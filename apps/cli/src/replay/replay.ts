@@ -8,7 +8,7 @@ import { formatReplay } from './format';
 import { ProgressBar } from './progress-bar';
 
 /** More than a control plane can spare: this process has nothing else to hold. */
-const MOST_COUNTS = 1_000_000;
+const MAX_COUNTS = 1_000_000;
 
 export interface ReplayFlags {
   against?: string;
@@ -27,7 +27,7 @@ export async function replay(file: string, log: string, flags: ReplayFlags): Pro
     against,
     trustedProxies,
     location: flags.location,
-    mostCounts: MOST_COUNTS,
+    maxCounts: MAX_COUNTS,
     onProgress: (done, total) => bar.show('Replaying', done, total, counted(done, 'request')),
   }).finally(() => bar.clear());
   print(flags, result, formatReplay(result, file, flags.against));

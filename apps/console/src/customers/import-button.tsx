@@ -3,7 +3,7 @@ import { notifications } from '@mantine/notifications';
 import { IconUpload } from '@tabler/icons-react';
 import { useMutation } from '@tanstack/react-query';
 import {
-  MOST_CSV_BYTES,
+  MAX_CSV_BYTES,
   readCallersCsv,
   saveCallers,
   type PutCallersResult,
@@ -40,7 +40,7 @@ export function ImportButton(): ReactNode {
 
 /** One byte past the limit is enough for the reader to refuse a file. */
 async function readFile(file: File): Promise<CallersCsv> {
-  return readCallersCsv(new Uint8Array(await file.slice(0, MOST_CSV_BYTES + 1).arrayBuffer()));
+  return readCallersCsv(new Uint8Array(await file.slice(0, MAX_CSV_BYTES + 1).arrayBuffer()));
 }
 
 function describeCounts(counts: PutCallersResult): string {

@@ -8,7 +8,7 @@ export interface DiffLine {
 }
 
 /** Comparing takes the square of this many steps, which beyond it would freeze the page. */
-const mostEditsCompared = 2000;
+const maxEditsCompared = 2000;
 
 function textOf(value: unknown): string {
   return value === null || value === undefined ? '' : toYaml(value);
@@ -32,7 +32,7 @@ function wholly(sign: string, text: string): DiffLine[] {
 /** The lines in which two values differ as YAML, each with a few around it. */
 export function diffLines(before: unknown, after: unknown): DiffLine[] {
   const [from, to] = [textOf(before), textOf(after)];
-  const patch = structuredPatch('', '', from, to, '', '', { context: 6, maxEditLength: mostEditsCompared });
+  const patch = structuredPatch('', '', from, to, '', '', { context: 6, maxEditLength: maxEditsCompared });
   if (!patch) return [...wholly('-', from), ...wholly('+', to)];
   return patch.hunks.flatMap(({ newStart, lines }): DiffLine[] => [
     ...(newStart > 1 ? [{ kind: 'gap' as const, text: `⋯ line ${newStart}` }] : []),

@@ -8,10 +8,10 @@ import type { Verdict } from './draft/draft';
 import classes from './editor.module.css';
 import { placeOf } from './place-of';
 
-const mostListed = 6;
+const maxListed = 6;
 
 function Rest({ total }: { total: number }): ReactNode {
-  return total > mostListed && <Text c="dimmed">and {(total - mostListed).toLocaleString('en')} more</Text>;
+  return total > maxListed && <Text c="dimmed">and {(total - maxListed).toLocaleString('en')} more</Text>;
 }
 
 interface ChecksPanelProps {
@@ -39,13 +39,13 @@ export function ChecksPanel({
         {document && changes.length === 0 && (
           <Text c="dimmed">The same as the live version. What you change shows here.</Text>
         )}
-        {changes.slice(0, mostListed).map(({ text }, index) => (
+        {changes.slice(0, maxListed).map(({ text }, index) => (
           <Text key={index} lineClamp={4}>
             {text}
           </Text>
         ))}
         <Rest total={changes.length} />
-        {remarks.slice(0, mostListed).map((remark, index) => (
+        {remarks.slice(0, maxListed).map((remark, index) => (
           <UnstyledButton
             key={index}
             className={classes.remark}

@@ -5,7 +5,7 @@ import {
   defaultImportLimit,
   formatProblem,
   importOpenApi,
-  mostOpenApiBytes,
+  maxOpenApiBytes,
   type QuotaDocument,
 } from '@weir/policy';
 import { useState, type ReactNode } from 'react';
@@ -37,7 +37,7 @@ export function ImportButton({ data, isNew, onImport }: ImportButtonProps): Reac
 
   async function read(limit: string): Promise<void> {
     if (!file) throw new Error('Choose a file first.');
-    const bytes = new Uint8Array(await file.slice(0, mostOpenApiBytes + 1).arrayBuffer());
+    const bytes = new Uint8Array(await file.slice(0, maxOpenApiBytes + 1).arrayBuffer());
     const { document, problems, warnings } = importOpenApi(bytes, { limit });
     if (!document) {
       const message = problems

@@ -7,7 +7,7 @@ import classes from './editor.module.css';
 import { pairsOf, plainInput } from './form/fields';
 
 const methods = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'HEAD', 'OPTIONS'];
-const mostListed = 20;
+const maxListed = 20;
 
 type Typed = Partial<
   Record<'method' | 'url' | 'headers' | 'ip' | 'plan' | 'location' | 'attributes', string>
@@ -84,7 +84,7 @@ function Outcome({ rules, exempt, notRouted, notes }: Explanation): ReactNode {
     <>
       {exempt && <Text>This address is exempt, so no rule counts it.</Text>}
       {matching.length === 0 && <Text>No rule matches, so nothing counts this request.</Text>}
-      {matching.slice(0, mostListed).map(({ name, mode, counts }) => (
+      {matching.slice(0, maxListed).map(({ name, mode, counts }) => (
         <div key={name}>
           <Group gap="xs" justify="space-between">
             <Text fw={600} miw={0}>
@@ -103,16 +103,16 @@ function Outcome({ rules, exempt, notRouted, notes }: Explanation): ReactNode {
           ))}
         </div>
       ))}
-      {matching.length > mostListed && <Text c="dimmed">and {matching.length - mostListed} more</Text>}
+      {matching.length > maxListed && <Text c="dimmed">and {matching.length - maxListed} more</Text>}
       {others.length > 0 && (
         <details className={classes.details}>
           <summary>{counted(others.length, 'rule')} left out</summary>
-          {others.slice(0, mostListed).map(({ name, reason }) => (
+          {others.slice(0, maxListed).map(({ name, reason }) => (
             <Text key={name} c="dimmed">
               {name}: {reason}
             </Text>
           ))}
-          {others.length > mostListed && <Text c="dimmed">and {others.length - mostListed} more</Text>}
+          {others.length > maxListed && <Text c="dimmed">and {others.length - maxListed} more</Text>}
         </details>
       )}
       {[...(notRouted ? [`The proxy wouldn’t bring it here: ${notRouted}.`] : []), ...notes].map((note) => (

@@ -16,8 +16,8 @@ import { Empty, NoMatches } from '../ui/states';
 import { capitalised, counted } from '../ui/wording';
 
 const rulesAtATime = 50;
-const mostWithoutSearch = 8;
-const mostOverridesShown = 10;
+const maxWithoutSearch = 8;
+const maxOverridesShown = 10;
 
 export function RulesPanel({ rules }: { rules: Rule[] }): ReactNode {
   const [search] = useFilter('search');
@@ -30,7 +30,7 @@ export function RulesPanel({ rules }: { rules: Rule[] }): ReactNode {
       flush
       title="Rules"
       actions={
-        (rules.length > mostWithoutSearch || search) && (
+        (rules.length > maxWithoutSearch || search) && (
           <SearchFilter label={`Search ${counted(rules.length, 'rule')}`} />
         )
       }
@@ -65,7 +65,7 @@ function peculiaritiesOf(rule: Rule): string[] {
 }
 
 function RuleRow({ rule }: { rule: Rule }): ReactNode {
-  const hidden = rule.overrides.length - mostOverridesShown;
+  const hidden = rule.overrides.length - maxOverridesShown;
   return (
     <PanelRow>
       <Group gap="xs">
@@ -85,7 +85,7 @@ function RuleRow({ rule }: { rule: Rule }): ReactNode {
       <Text size="md" mt={4}>
         {capitalised(describeRule(rule))}
       </Text>
-      {rule.overrides.slice(0, mostOverridesShown).map((override, index) => (
+      {rule.overrides.slice(0, maxOverridesShown).map((override, index) => (
         <Text key={index} mt={4} pl="sm" style={{ borderLeft: '2px solid var(--weir-line)' }}>
           <Dimmed>
             But {describeAudience(override)}

@@ -2,7 +2,7 @@ import { Alert, Badge, Group, Modal, Progress, Stack, Text, TextInput, Title } f
 import { notifications } from '@mantine/notifications';
 import { IconSearch } from '@tabler/icons-react';
 import { useMutation } from '@tanstack/react-query';
-import { blockCallerSchema, usageRoutes, type Allowance, type CallerStanding } from '@weir/contracts';
+import { blockCallerSchema, usageRoutes, type Allowance, type CallerCallerLimits } from '@weir/contracts';
 import { canonicalCaller, formatCaller, resolveDocument, type QuotaDocument } from '@weir/policy';
 import { useState, type ReactNode, type SubmitEvent } from 'react';
 import { call } from '../api/client';
@@ -87,12 +87,12 @@ export function CallerDialog(): ReactNode {
       title={formatCaller(caller) || 'Caller'}
       size="lg"
     >
-      {caller && <Standing caller={caller} />}
+      {caller && <CallerLimits caller={caller} />}
     </Modal>
   );
 }
 
-function Standing({ caller }: { caller: string }): ReactNode {
+function CallerLimits({ caller }: { caller: string }): ReactNode {
   const params = useServiceRef();
   const { whyNot } = useSession();
   const query = useApi(usageRoutes.lookUpCaller, { params, query: { caller } }, { refetchInterval: 3000 });
@@ -128,7 +128,7 @@ function InLocation({
   location,
   isNamed,
 }: {
-  location: CallerStanding['locations'][number];
+  location: CallerCallerLimits['locations'][number];
   isNamed: boolean;
 }): ReactNode {
   const { name, reachable, limits } = location;

@@ -10,7 +10,7 @@ import { share, whole } from './numbers';
 import { Remarks, Section } from './remarks';
 import { colors, TimeChart } from './time-chart';
 
-const mostCallers = 10;
+const maxCallers = 10;
 
 type RuleRow = Outcome['rules'][number];
 
@@ -131,7 +131,7 @@ function CallerTable({
     <Section>
       <DataTable<Outcome['callers'][number]>
         label={title}
-        rows={callers.slice(0, mostCallers)}
+        rows={callers.slice(0, maxCallers)}
         rowKey={({ caller }) => caller}
         empty={null}
         columns={[
@@ -140,9 +140,9 @@ function CallerTable({
           countColumn('Refused', ({ refused }) => refused),
         ]}
       />
-      {count > mostCallers && (
+      {count > maxCallers && (
         <PanelRow>
-          <Detail>And {whole(count - mostCallers)} more.</Detail>
+          <Detail>And {whole(count - maxCallers)} more.</Detail>
         </PanelRow>
       )}
     </Section>

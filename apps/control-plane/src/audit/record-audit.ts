@@ -12,15 +12,15 @@ export interface AuditEvent {
   after?: object;
 }
 
-const mostListed = 20;
+const maxListed = 20;
 
 /** The state with its lists cut short, and how many items that `omitted`. The same object if none. */
 function abridged(state: object | undefined): object | undefined {
   let omitted = 0;
   const entries = Object.entries(state ?? {}).map(([name, value]: [string, unknown]): [string, unknown] => {
     if (!Array.isArray(value)) return [name, value];
-    omitted += Math.max(0, value.length - mostListed);
-    return [name, value.slice(0, mostListed)];
+    omitted += Math.max(0, value.length - maxListed);
+    return [name, value.slice(0, maxListed)];
   });
   return omitted > 0 ? { ...Object.fromEntries(entries), omitted } : state;
 }

@@ -22,7 +22,7 @@ export class AccessGuard implements CanActivate {
     if (access === undefined) throw new Error(`${context.getHandler().name} declares no permission`);
     if (access === 'open') return true;
     const request = context.switchToHttp().getRequest<GuardedRequest>();
-    request.actor = await this.database.promptly(this.admit(request, access));
+    request.actor = await this.database.withTimeout(this.admit(request, access));
     return true;
   }
 

@@ -69,11 +69,11 @@ export class LinksService {
   ) {}
 
   async setupState(): Promise<{ needed: boolean }> {
-    return { needed: (await this.database.promptly(countAdmins(this.database.client))) === 0 };
+    return { needed: (await this.database.withTimeout(countAdmins(this.database.client))) === 0 };
   }
 
   async inspect(secret: string): Promise<LinkDetails> {
-    const { kind, email, tenant, role } = await this.database.promptly(
+    const { kind, email, tenant, role } = await this.database.withTimeout(
       findLink(this.database.client, secret),
     );
     const hasAccount = email !== null && (await findPerson(this.database.client, email)) !== null;

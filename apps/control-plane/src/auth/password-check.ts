@@ -28,7 +28,7 @@ export class PasswordCheck {
   async identify(email: string, password: string, from: string): Promise<Account | undefined> {
     const address = subscriberOf(from);
     const { client } = this.database;
-    await this.database.promptly(
+    await this.database.withTimeout(
       client.passwordAttempts.deleteMany({ where: { expiresAt: { lte: new Date() } } }),
     );
     // Counted first, so that parallel guesses can't slip past. The narrowest comes first, so that

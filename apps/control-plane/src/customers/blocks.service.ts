@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { MOST_BLOCKS_PER_TENANT, type BlockInput, type BlockView, type Page } from '@weir/contracts';
+import { MAX_BLOCKS_PER_TENANT, type BlockInput, type BlockView, type Page } from '@weir/contracts';
 import { formatCaller } from '@weir/policy';
 import { recordAudit } from '../audit/record-audit';
 import type { Actor } from '../auth/actor';
@@ -45,8 +45,8 @@ export class BlocksService {
   async block(actor: Actor, tenant: string, { caller, reason, until }: BlockInput): Promise<BlockView> {
     const view = await this.changes.write(async (tx, log) => {
       const before = await findBlock(tx, tenant, caller);
-      if (!before && (await tx.block.count({ where: inForce(tenant) })) >= MOST_BLOCKS_PER_TENANT) {
-        const most = MOST_BLOCKS_PER_TENANT.toLocaleString('en');
+      if (!before && (await tx.block.count({ where: inForce(tenant) })) >= MAX_BLOCKS_PER_TENANT) {
+        const most = MAX_BLOCKS_PER_TENANT.toLocaleString('en');
         throw new Problem(
           422,
           'too-many-blocks',

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import {
-  MOST_CALLERS_PER_TENANT,
+  MAX_CALLERS_PER_TENANT,
   type CallerRecordInput,
   type CallerRecordView,
   type Page,
@@ -61,8 +61,8 @@ export class CallersService {
       const counts = { created, updated: changed.length - created, unchanged: given.size - changed.length };
       if (changed.length === 0) return counts;
 
-      if (created > 0 && (await addToCount(tx, tenant, created)) > MOST_CALLERS_PER_TENANT) {
-        const most = MOST_CALLERS_PER_TENANT.toLocaleString('en');
+      if (created > 0 && (await addToCount(tx, tenant, created)) > MAX_CALLERS_PER_TENANT) {
+        const most = MAX_CALLERS_PER_TENANT.toLocaleString('en');
         throw new Problem(
           422,
           'too-many-callers',

@@ -1,6 +1,6 @@
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import type { CustomerEntry } from '@weir/contracts';
-import { Chore } from '@weir/runtime';
+import { BackgroundTask } from '@weir/runtime';
 import type { Transaction } from '../database/database';
 import { ControlPlaneOptions } from '../options';
 import { CustomerLog } from '../publishing/customer-log';
@@ -13,10 +13,10 @@ const BATCH = 2000;
 /** Frees the space of records and blocks that have ended. Nodes stop applying them on time without it. */
 @Injectable()
 export class Expiry implements OnModuleInit, OnModuleDestroy {
-  private readonly sweep: Chore;
+  private readonly sweep: BackgroundTask;
 
   constructor(changes: CustomerLog, { log }: ControlPlaneOptions) {
-    this.sweep = new Chore("Ended caller records and blocks can't be removed", log, async () => {
+    this.sweep = new BackgroundTask("Ended caller records and blocks can't be removed", log, async () => {
       await changes.prune();
       const removed = await changes.write(async (tx, append) => {
         const entries = await removeEnded(tx, new Date());

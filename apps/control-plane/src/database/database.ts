@@ -50,7 +50,7 @@ export class Database {
   }
 
   /** Gives up on a short read, since a frozen server never fails one. */
-  async promptly<Result>(read: Promise<Result>): Promise<Result> {
+  async withTimeout<Result>(read: Promise<Result>): Promise<Result> {
     let timer: NodeJS.Timeout | undefined;
     const deadline = new Promise<never>((_, reject) => {
       timer = setTimeout(() => reject(databaseAway()), patienceMs);
@@ -59,7 +59,7 @@ export class Database {
   }
 
   answers(): Promise<boolean> {
-    return this.promptly(this.client.$executeRaw`SELECT 1`).then(
+    return this.withTimeout(this.client.$executeRaw`SELECT 1`).then(
       () => true,
       () => false,
     );

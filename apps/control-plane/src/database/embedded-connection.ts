@@ -1,7 +1,7 @@
 // eslint-disable-next-line @typescript-eslint/triple-slash-reference -- the package ships no types
 /// <reference path="./fs-native-extensions.d.ts" />
 import { PGlite } from '@electric-sql/pglite';
-import { Chore, messageOf, UserError, type Logger } from '@weir/runtime';
+import { BackgroundTask, messageOf, UserError, type Logger } from '@weir/runtime';
 import { tryLock } from 'fs-native-extensions';
 import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, renameSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
@@ -66,7 +66,7 @@ async function openDurably(path: string): Promise<PGlite> {
 
 /** PGlite has no background processes. Without this, its log and its dead rows would only ever grow. */
 function maintain(postgres: PGlite, log: Logger): () => Promise<void> {
-  const upkeep = new Chore('Cannot tidy the embedded database', log, async () => {
+  const upkeep = new BackgroundTask('Cannot tidy the embedded database', log, async () => {
     for (const { statement } of (await postgres.query<{ statement: string }>(upkeepDue)).rows) {
       await postgres.exec(statement);
       // Each statement blocks this thread, which may also be proxying.

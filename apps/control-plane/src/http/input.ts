@@ -4,9 +4,9 @@ import { z } from 'zod';
 import { invalidField, invalidFields, Problem } from './problem';
 
 export const bodyLimitMegabytes = 8;
-const mostProblems = 200;
+const maxProblems = 200;
 /** Anybody may call an open route, and must not keep the process busy by it. */
-const mostOpenBodyBytes = 16 * 1024;
+const maxOpenBodyBytes = 16 * 1024;
 
 const notJson = (): Problem =>
   new Problem(415, 'not-json', 'Send the body as JSON, with the header Content-Type: application/json.');
@@ -16,7 +16,7 @@ function parseBody({ access }: Route, { body, headers }: FastifyRequest): unknow
   if (!Buffer.isBuffer(body) || body.length === 0) return {};
   const statesJson = /^application\/json\s*(;|$)/i.test(headers['content-type'] ?? '');
   if (access === 'open') {
-    if (body.length > mostOpenBodyBytes)
+    if (body.length > maxOpenBodyBytes)
       throw new Problem(413, 'too-large', 'This body may be at most 16 KB.');
     // A form on another site cannot send this type, so it cannot sign a visitor in either.
     if (!statesJson) throw notJson();
@@ -45,7 +45,7 @@ function validate(schema: z.ZodType | undefined, part: string, read: () => unkno
   });
   if (result.success) return result.data;
   throw invalidFields(
-    result.error.issues.flatMap((issue) => fieldProblems(issue, part)).slice(0, mostProblems),
+    result.error.issues.flatMap((issue) => fieldProblems(issue, part)).slice(0, maxProblems),
   );
 }
 

@@ -52,13 +52,15 @@ export class CustomerLog {
 
   /** 0 before the first change. */
   async revision(db: Transaction = this.database.client): Promise<number> {
-    const { _max } = await this.database.promptly(db.customerChange.aggregate({ _max: { revision: true } }));
+    const { _max } = await this.database.withTimeout(
+      db.customerChange.aggregate({ _max: { revision: true } }),
+    );
     return Number(_max.revision ?? 0);
   }
 
   /** Where a new stream starts: a few links back, so that nodes which missed only those needn't read the whole set. */
   async recentRevision(): Promise<number> {
-    const links = await this.database.promptly(
+    const links = await this.database.withTimeout(
       this.database.client.customerChange.findMany({
         select: { previous: true },
         orderBy: { revision: 'desc' },
@@ -72,7 +74,7 @@ export class CustomerLog {
   async *changesAfter(start: number): AsyncGenerator<CustomerChanges> {
     let reached = start;
     for (;;) {
-      const links = await this.database.promptly(
+      const links = await this.database.withTimeout(
         this.database.client.customerChange.findMany({
           where: { revision: { gt: reached } },
           orderBy: { revision: 'asc' },
@@ -130,7 +132,7 @@ export class CustomerLog {
     readAfter: (last: Subject) => Promise<Row[]>,
   ): AsyncGenerator<CustomerEntry[]> {
     for (let last: Subject | undefined = { tenant: '', caller: '' }; last;) {
-      const rows: Row[] = await this.database.promptly(readAfter(last));
+      const rows: Row[] = await this.database.withTimeout(readAfter(last));
       yield rows.map(toEntry);
       last = rows[PAGE - 1];
     }

@@ -1,5 +1,5 @@
 import type { CustomerPage, LocalNode } from '@weir/contracts';
-import { Chore } from '@weir/runtime';
+import { BackgroundTask } from '@weir/runtime';
 import type { Location, LocationContext, LocationState } from './location';
 
 /** The node in this process. What is delivered to it is enforced at once. */
@@ -7,16 +7,16 @@ export class LocalLocation implements Location {
   readonly name: string;
   private revisions: Map<string, number> | undefined;
   private customersRevision: number | undefined;
-  private readonly services: Chore;
-  private readonly customers: Chore;
+  private readonly services: BackgroundTask;
+  private readonly customers: BackgroundTask;
 
   constructor(
     private readonly node: LocalNode,
     private readonly context: LocationContext,
   ) {
     this.name = node.heartbeat().location;
-    this.services = new Chore("The config can't be read", context.log, () => this.applyServices());
-    this.customers = new Chore("The caller records and blocks can't be read", context.log, () =>
+    this.services = new BackgroundTask("The config can't be read", context.log, () => this.applyServices());
+    this.customers = new BackgroundTask("The caller records and blocks can't be read", context.log, () =>
       this.applyCustomers(),
     );
   }

@@ -31,7 +31,7 @@ export class PublishedServices {
 
   /** By `tenant/service`, the retired among them. */
   async versions(): Promise<Map<string, PublishedVersion>> {
-    const rows = await this.database.promptly(
+    const rows = await this.database.withTimeout(
       this.database.client.publishedService.findMany({ omit: { document: true } }),
     );
     return new Map(rows.map((row) => [serviceIdOf(row), { ...row, revision: Number(row.revision) }]));
@@ -43,7 +43,7 @@ export class PublishedServices {
       .filter(([id, { revision }]) => !(revision <= (held.get(id) ?? 0)))
       .map(([, { tenant, service }]) => ({ tenant, service }));
     for (let start = 0; start < later.length; start += BATCH) {
-      const rows = await this.database.promptly(
+      const rows = await this.database.withTimeout(
         this.database.client.publishedService.findMany({ where: { OR: later.slice(start, start + BATCH) } }),
       );
       yield rows.map((row) => ({

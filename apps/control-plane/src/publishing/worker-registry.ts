@@ -9,12 +9,12 @@ export interface LiveWorker extends Omit<Heartbeat, 'services'> {
   services: ReadonlyMap<string, RunningService>;
 }
 
-const MOST_WORKERS = 20_000;
+const MAX_WORKERS = 20_000;
 
 /** The workers that have been heard from lately, in every location. */
 @Injectable()
 export class WorkerRegistry {
-  private readonly workers = new LRUCache<string, LiveWorker>({ max: MOST_WORKERS, ttl: WORKER_LIFETIME_MS });
+  private readonly workers = new LRUCache<string, LiveWorker>({ max: MAX_WORKERS, ttl: WORKER_LIFETIME_MS });
 
   constructor(private readonly clock: RevisionClock) {}
 

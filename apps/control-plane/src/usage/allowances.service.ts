@@ -8,7 +8,7 @@ import { invalidField, Problem } from '../http/problem';
 import { ControlPlaneOptions } from '../options';
 import { Locations } from '../publishing/locations';
 import type { ServiceKey } from '../versions/version-store';
-import { notLive, readBearing, readLive, readRecords } from './live-documents';
+import { notLive, readRelatedPolicies, readLive, readRecords } from './live-documents';
 import { RedisCounts, type CallerCase, type Counts } from './redis-counts';
 
 const CALLER_FORMS =
@@ -59,7 +59,7 @@ export class AllowancesService {
     if (!live) throw notLive(key);
     const caller = blockCallerSchema.safeParse(typed).data ?? canonicalCaller(typed, live.policy.apiKey);
     if (caller === undefined) throw invalidField('caller', CALLER_FORMS);
-    const policies = await readBearing(client, key.tenant, live.policy, true);
+    const policies = await readRelatedPolicies(client, key.tenant, live.policy, true);
     if (!policies.includes(live.policy)) throw notLive(key);
     return {
       ...key,

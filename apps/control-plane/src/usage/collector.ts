@@ -7,7 +7,7 @@ import {
   type ReportInbox,
   type ReportKind,
 } from '@weir/contracts';
-import { Chore } from '@weir/runtime';
+import { BackgroundTask } from '@weir/runtime';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { z } from 'zod';
 import { Database, type Transaction } from '../database/database';
@@ -31,7 +31,7 @@ interface Intake<Report> {
 /** Moves the nodes' reports into the database. One leaves its inbox only after its commit, so none is lost. */
 @Injectable()
 export class Collector implements OnApplicationBootstrap, OnModuleDestroy {
-  private readonly rounds: Chore[] = [];
+  private readonly rounds: BackgroundTask[] = [];
   private timer: NodeJS.Timeout | undefined;
   private isClosed = false;
 
@@ -64,7 +64,9 @@ export class Collector implements OnApplicationBootstrap, OnModuleDestroy {
     const add = <Report extends ReportEnvelope>(intake: Intake<Report>): void => {
       const inbox = inboxOf(intake.kind);
       const complaint = `The ${intake.kind} reports of ${location} can't be stored yet`;
-      this.rounds.push(new Chore(complaint, this.options.log, () => this.empty(inbox, location, intake)));
+      this.rounds.push(
+        new BackgroundTask(complaint, this.options.log, () => this.empty(inbox, location, intake)),
+      );
     };
     add({ kind: 'usage', schema: usageReportSchema, batch: 100, store: storeUsage });
     add({ kind: 'sample', schema: sampleReportSchema, batch: 20, store: storeSample });

@@ -1,5 +1,5 @@
 import type { CallerRecord } from '@weir/engine';
-import { bearingOn, recordsLess } from '@weir/insight';
+import { relatedPolicies, recordsLess } from '@weir/insight';
 import { resolveDocument, type QuotaDocument, type ServicePolicy } from '@weir/policy';
 import type { Transaction } from '../database/database';
 import { Problem } from '../http/problem';
@@ -32,7 +32,7 @@ export function notLive({ service }: ServiceKey): Problem {
 }
 
 /** The tenant's live documents that bear on one. With `isLive`, that one stands for itself among them. */
-export async function readBearing(
+export async function readRelatedPolicies(
   db: Transaction,
   tenant: string,
   subject: ServicePolicy,
@@ -53,7 +53,7 @@ export async function readBearing(
       await db.version.findMany({ where: { state: 'live', service: { tenant } }, select: { config: true } })
     ).map(resolve);
   }
-  return bearingOn(
+  return relatedPolicies(
     subject,
     policies.map((policy) => (isLive && policy.service === subject.service ? subject : policy)),
   );

@@ -6,7 +6,7 @@ import type { ServicePolicy } from '@weir/policy';
 import type { Logger } from '@weir/runtime';
 import type { RedisLocation } from '../publishing/redis/redis-location';
 
-const PATIENCE_MS = 3000;
+const TIMEOUT_MS = 3000;
 
 /** One caller under one service, with all that decides which counts are theirs. */
 export interface CallerCase {
@@ -51,9 +51,9 @@ export class RedisCounts implements Counts {
   ): Promise<Answer> {
     const away = new Error(`The counts of ${this.location} can't be reached.`);
     if (!this.place.state().revisions) throw away;
-    const limiter = createRedisLimiter({ url: this.place.url, storeTimeoutMs: PATIENCE_MS, log: this.log });
+    const limiter = createRedisLimiter({ url: this.place.url, storeTimeoutMs: TIMEOUT_MS, log: this.log });
     try {
-      if (!(await limiter.ready(PATIENCE_MS))) throw away;
+      if (!(await limiter.ready(TIMEOUT_MS))) throw away;
       const engine = createEngine({ limiter, location: this.location, trustedProxies: [] });
       engine.configure(policies.map((policy) => ({ tenant, version: 0, policy })));
       for (const record of records) engine.customers.putRecord(tenant, record);

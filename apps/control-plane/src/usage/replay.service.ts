@@ -9,9 +9,9 @@ import { invalidField, Problem } from '../http/problem';
 import { ControlPlaneOptions } from '../options';
 import { readControlPlaneSettings } from '../settings';
 import { findVersion, readDocument, type VersionKey } from '../versions/version-store';
-import { readBearing } from './live-documents';
+import { readRelatedPolicies } from './live-documents';
 
-const MOST_AT_ONCE = 2;
+const MAX_AT_ONCE = 2;
 const CHUNK_BYTES = 65_536;
 
 /** A replay pauses between chunks, so that the API goes on answering. */
@@ -42,7 +42,7 @@ export class ReplayService {
     const against =
       againstVersion === undefined ? undefined : await this.policiesOf({ ...key, version: againstVersion });
     if (!Buffer.isBuffer(log) || log.length === 0) throw invalidField('body', 'must be an access log');
-    if (this.busyTenants.has(key.tenant) || this.busyTenants.size >= MOST_AT_ONCE) {
+    if (this.busyTenants.has(key.tenant) || this.busyTenants.size >= MAX_AT_ONCE) {
       const problem = new Problem(
         429,
         'replay-busy',
@@ -52,13 +52,13 @@ export class ReplayService {
     }
     this.busyTenants.add(key.tenant);
     try {
-      const mostBytes = uploadLimits.unpackedMegabytes * 2 ** 20;
+      const maxBytes = uploadLimits.unpackedMegabytes * 2 ** 20;
       const { trustedProxies } = this;
       return await replayLog(Readable.from(chunksOf(log)), {
         policies,
         against,
         trustedProxies,
-        mostBytes,
+        maxBytes,
         signal,
       });
     } catch (error) {
@@ -75,7 +75,7 @@ export class ReplayService {
     const { client } = this.database;
     const { serviceId, number } = await findVersion(client, key);
     const policy = resolveDocument(await readDocument(client, serviceId, number));
-    const live = await readBearing(client, key.tenant, policy, false);
+    const live = await readRelatedPolicies(client, key.tenant, policy, false);
     return [policy, ...live.filter((quota) => quota.service !== policy.service && takesOn(policy, quota))];
   }
 }

@@ -1,6 +1,6 @@
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
-import { longestUsageDays } from '@weir/contracts';
-import { Chore, readSettings, wholeNumberSetting } from '@weir/runtime';
+import { maxUsageDays } from '@weir/contracts';
+import { BackgroundTask, readSettings, wholeNumberSetting } from '@weir/runtime';
 import { z } from 'zod';
 import { Database, type Transaction } from '../database/database';
 import { ControlPlaneOptions } from '../options';
@@ -13,18 +13,18 @@ const CALLERS_OF_A_PERIOD = 200;
 /** Longer than a report waits in Redis. */
 const SOURCE_AGE_MS = 30 * DAY_MS;
 
-const settingsSchema = z.object({ WEIR_USAGE_DAYS: wholeNumberSetting(1, longestUsageDays).default(14) });
+const settingsSchema = z.object({ WEIR_USAGE_DAYS: wholeNumberSetting(1, maxUsageDays).default(14) });
 
 /** Keeps usage and the sample within their bounds of age and size. */
 @Injectable()
 export class Retention implements OnModuleInit, OnModuleDestroy {
   readonly keptDays: number;
-  private readonly sweep: Chore;
+  private readonly sweep: BackgroundTask;
   private writtenSinceMs = Date.now();
 
   constructor(database: Database, { environment, log }: ControlPlaneOptions) {
     this.keptDays = readSettings(settingsSchema, environment).WEIR_USAGE_DAYS;
-    this.sweep = new Chore("Old usage can't be removed", log, async () => {
+    this.sweep = new BackgroundTask("Old usage can't be removed", log, async () => {
       const nowMs = Date.now();
       const since = startOf(CALLER_PERIOD_MS, this.writtenSinceMs);
       this.writtenSinceMs = nowMs;

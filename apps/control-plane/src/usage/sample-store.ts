@@ -1,9 +1,9 @@
 import { REPORT_FORMAT, type SampledRequest } from '@weir/contracts';
-import { FEWEST_REQUESTS, isTooThin, type Sample, type SampleEntry } from '@weir/insight';
+import { MIN_REQUESTS, isTooThin, type Sample, type SampleEntry } from '@weir/insight';
 import type { Transaction } from '../database/database';
 
 /** Of one service. About 100,000 requests. */
-const MOST_BYTES = 16 * 2 ** 20;
+const MAX_BYTES = 16 * 2 ** 20;
 /** Parts are read so many at a time, so that other work gets its turn. */
 const PAGE = 200;
 
@@ -17,7 +17,7 @@ function floorThatFits(holdings: Holding[]): number {
   let bytes = 0;
   for (const { rank, _sum } of holdings.toSorted((one, other) => other.rank - one.rank)) {
     bytes += _sum.bytes ?? 0;
-    if (bytes > MOST_BYTES) return rank + 1;
+    if (bytes > MAX_BYTES) return rank + 1;
   }
   return 0;
 }
@@ -31,7 +31,7 @@ async function holdingsOf(db: Transaction, where: object): Promise<Holding[]> {
 export async function thinSamples(tx: Transaction): Promise<void> {
   const large = await tx.samplePart.groupBy({
     by: ['service'],
-    having: { bytes: { _sum: { gt: MOST_BYTES } } },
+    having: { bytes: { _sum: { gt: MAX_BYTES } } },
   });
   for (const { service } of large) {
     const floor = floorThatFits(await holdingsOf(tx, { service }));
@@ -109,7 +109,7 @@ export async function readSample(
   const sample = { ...(await readStretch(db, tenant, richest)), omitsFlood: richest.where !== all };
   // With a few callers, a share of them is no use however many requests it holds.
   const calm = isTooThin(sample) ? await calmStretch(db, all) : undefined;
-  if (!calm || calm.count < FEWEST_REQUESTS) return sample;
+  if (!calm || calm.count < MIN_REQUESTS) return sample;
   return { ...(await readStretch(db, tenant, calm)), omitsFlood: true };
 }
 

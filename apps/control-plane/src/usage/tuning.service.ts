@@ -11,7 +11,7 @@ import {
   type ServiceKey,
   type VersionKey,
 } from '../versions/version-store';
-import { readBearing, readLive, readRecords, recordedSince } from './live-documents';
+import { readRelatedPolicies, readLive, readRecords, recordedSince } from './live-documents';
 import { DAY_MS, MINUTE_MS, startOf } from './periods';
 import { Retention } from './retention';
 import { readSample } from './sample-store';
@@ -38,7 +38,7 @@ export class TuningService {
     const { client } = this.database;
     const { serviceId, number, service } = await findVersion(client, key);
     const proposed = resolveDocument(await readDocument(client, serviceId, number));
-    const live = await readBearing(client, key.tenant, proposed, false);
+    const live = await readRelatedPolicies(client, key.tenant, proposed, false);
     const judged = await this.inTurn(async () =>
       judgeImpact({ proposed, live, ...(await this.trafficOf(key.tenant, proposed, live)) }),
     );
@@ -55,7 +55,7 @@ export class TuningService {
         sample: NO_SAMPLE,
         items: [],
       };
-    const live = await readBearing(client, key.tenant, own.policy, true);
+    const live = await readRelatedPolicies(client, key.tenant, own.policy, true);
     return this.inTurn(async () => {
       const traffic = await this.trafficOf(key.tenant, own.policy, live);
       const usage = await this.usageOf({ ...key, version: own.version }, traffic);

@@ -17,7 +17,7 @@ type UsageQuery = RouteInput<typeof usageRoutes.getUsage>['query'];
 type Totals = Usage['totals'];
 
 const STEP_MINUTES = [1, 5, 15, 60, 360, 1440];
-const MOST_POINTS = 400;
+const MAX_POINTS = 400;
 const TOP_CALLERS = 50;
 const NOTHING: UsageCounts = { allowed: 0, refused: 0, shadowRefused: 0 };
 
@@ -95,7 +95,7 @@ export class UsageService {
     if (askedMs >= toMs) throw invalidField('from', 'must lie before `to`, which is now by default');
     const from = startOf(MINUTE_MS, Math.max(askedMs, toMs - this.retention.keptDays * DAY_MS, 0));
     const minutes = (toMs - from.getTime()) / MINUTE_MS;
-    const stepMinutes = STEP_MINUTES.find((step) => minutes / step <= MOST_POINTS) ?? 1440;
+    const stepMinutes = STEP_MINUTES.find((step) => minutes / step <= MAX_POINTS) ?? 1440;
     return { from, to: new Date(toMs), stepMinutes };
   }
 

@@ -1,5 +1,5 @@
 import { createEngine } from '@weir/engine';
-import { Fields, HttpRequest } from '../answers';
+import { Fields, HttpRequest } from '@weir/http';
 import { mayBeRebound } from './access';
 import { CheckRoutes } from './check-routes';
 import { send, startNode, statusesOf, stillLimiter, stopNodes, TOKEN } from './test/node';

@@ -1,7 +1,7 @@
 // Whoever reaches the decision service can spend and refund in any caller's name. This file says who may.
 import { timingSafeEqual } from 'node:crypto';
 import { isIP } from 'node:net';
-import type { HttpRequest } from '../answers';
+import type { HttpRequest } from '@weir/http';
 
 export const TOKEN_HEADER = 'x-weir-token';
 

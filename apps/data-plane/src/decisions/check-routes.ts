@@ -1,5 +1,6 @@
 import type { Engine } from '@weir/engine';
-import { overloaded, problem, type Answer, type HttpRequest } from '../answers';
+import { problem, type Answer, type HttpRequest } from '@weir/http';
+import { overloaded } from '@weir/node';
 import type { Health } from '../listener';
 import { isFromBrowser, isLoopback, mayBeRebound, tokenCheck, TOKEN_HEADER, type TokenCheck } from './access';
 import { forwardAuth, isForwarded, nginxAuth } from './forward-auth';

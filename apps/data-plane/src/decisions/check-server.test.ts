@@ -33,7 +33,7 @@ it('answers 500 and carries on when a route fails', async () => {
 
 it('sheds checks past its bound, stays healthy, and recovers', async () => {
   const gate = gatedLimiter();
-  const { port, check } = await startNode(quota, { limiter: gate.limiter, mostWaiting: 2 });
+  const { port, check } = await startNode(quota, { limiter: gate.limiter, maxWaiting: 2 });
   const held = [check({ service: 'shop' }), send(port, '/v1/auth/shop')];
   await waitFor('both to wait', () => gate.timeouts.length === 2);
   expect((await check({ service: 'shop' })).status).toBe(503);
@@ -45,7 +45,7 @@ it('sheds checks past its bound, stays healthy, and recovers', async () => {
 });
 
 it('frees the place of a client that leaves in the middle of its body', async () => {
-  const { port, check, logged } = await startNode(quota, { mostWaiting: 1 });
+  const { port, check, logged } = await startNode(quota, { maxWaiting: 1 });
   const socket = connect(port, '127.0.0.1');
   socket.write(
     'POST /v1/check HTTP/1.1\r\nHost: localhost\r\nContent-Length: 50\r\nExpect: 100-continue\r\n\r\n{',

@@ -1,20 +1,20 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { HttpRequest, problem, sendAnswer, type Answer } from '../answers';
+import { HttpRequest, problem, sendAnswer, type Answer } from '@weir/http';
 import { createFront, type Reply } from '../lane';
 import type { Health, Listener } from '../listener';
 import { CheckRoutes } from './check-routes';
-import { MOST_WAITING, type DecisionOptions } from './options';
+import { MAX_WAITING, type DecisionOptions } from './options';
 import { BodyReader } from './request-body';
 
 /** nginx lets 32 KB of a client's headers through, and adds its own. */
 const MAX_HEAD_BYTES = 64 * 1024;
 
 export function createCheckServer(options: DecisionOptions & { health: Health }): Listener {
-  const { engine, health, token, log, mostWaiting = MOST_WAITING } = options;
+  const { engine, health, token, log, maxWaiting = MAX_WAITING } = options;
   const bodies = new BodyReader();
   let waiting = 0;
-  const routes = new CheckRoutes(engine, health, token, () => waiting >= mostWaiting);
+  const routes = new CheckRoutes(engine, health, token, () => waiting >= maxWaiting);
 
   function deliver(answer: Answer | Promise<Answer>, reply: Pick<Reply, 'answer'>): void {
     if ('status' in answer) return reply.answer(answer);

@@ -2,7 +2,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Decision, Engine, RequestFacts, Service } from '@weir/engine';
 import { takesEveryPath } from '@weir/policy';
-import { limitHeaders, problem, type Answer, type HttpRequest } from '../answers';
+import { problem, type Answer, type HttpRequest } from '@weir/http';
+import { limitHeaders } from '@weir/node';
 import { gatewayRefusal, outcomeForGateway } from './gateway-refusal';
 
 const METHOD_HEADER = 'x-forwarded-method';

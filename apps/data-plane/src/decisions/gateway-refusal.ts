@@ -1,5 +1,6 @@
 import type { Decision, RequestFacts } from '@weir/engine';
-import { refusalOf, type Answer } from '../answers';
+import type { Answer } from '@weir/http';
+import { refusalOf } from '@weir/node';
 
 /** The proxy answers a preflight past its limit with 204. A gateway would take that as leave to forward it. */
 export function outcomeForGateway({ outcome }: Decision): Exclude<Decision['outcome'], 'preflight'> {

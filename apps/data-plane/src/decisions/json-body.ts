@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import { MAX_CHECKS_PER_BATCH } from '@weir/contracts';
 import { messageOf } from '@weir/runtime';
-import { problem, type Answer } from '../answers';
+import { problem, type Answer } from '@weir/http';
 
 export type JsonBody<Item> = { items: Item[]; isBatch: boolean } | { refusal: Answer };
 

@@ -6,8 +6,9 @@ import {
   type CheckedLimit,
   type CheckResult,
 } from '@weir/contracts';
-import type { Decision, Engine, RequestFacts, Service, Standing } from '@weir/engine';
-import { problem, resetMsOf, type Answer } from '../answers';
+import type { Decision, Engine, RequestFacts, Service, LimitStatus } from '@weir/engine';
+import { problem, type Answer } from '@weir/http';
+import { resetMsOf } from '@weir/node';
 import { outcomeForGateway } from './gateway-refusal';
 import { readJsonBody, type JsonBody } from './json-body';
 import { missingService } from './services';
@@ -57,14 +58,14 @@ function factsOf(check: Check, peer: string): RequestFacts {
   };
 }
 
-function limitOf(standing: Standing): CheckedLimit {
-  const { rule, rate } = standing.active;
+function limitOf(status: LimitStatus): CheckedLimit {
+  const { rule, rate } = status.active;
   return {
     rule: rule.rule.name,
     limit: rate.amount,
     windowSeconds: rate.windowMs / 1000,
-    remaining: standing.remaining,
-    resetMs: Math.ceil(resetMsOf(standing)),
+    remaining: status.remaining,
+    resetMs: Math.ceil(resetMsOf(status)),
     unit: rule.rule.unit,
   };
 }

@@ -1,7 +1,7 @@
 import type { Engine } from '@weir/engine';
 import type { Logger } from '@weir/runtime';
 
-export const MOST_WAITING = 20_000;
+export const MAX_WAITING = 20_000;
 
 export interface DecisionOptions {
   engine: Engine;
@@ -9,5 +9,5 @@ export interface DecisionOptions {
   token: string | undefined;
   log: Logger;
   /** How many requests may wait at once on a port, for Redis or in a leaky bucket. */
-  mostWaiting?: number;
+  maxWaiting?: number;
 }

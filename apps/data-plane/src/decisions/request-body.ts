@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
-import { overloaded, problem, type Answer } from '../answers';
+import { problem, type Answer } from '@weir/http';
+import { overloaded } from '@weir/node';
 
 const MAX_BODY_BYTES = 4 * 1024 * 1024;
 const MAX_HELD_BYTES = 8 * MAX_BODY_BYTES;

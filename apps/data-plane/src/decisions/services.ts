@@ -1,6 +1,7 @@
 import { unescape } from 'node:querystring';
 import type { Engine, Service } from '@weir/engine';
-import { problem, unconfigured, type Answer } from '../answers';
+import { problem, type Answer } from '@weir/http';
+import { unconfigured } from '@weir/node';
 
 export function unknownService(name: string): string {
   return `No live service is named ${JSON.stringify(name.slice(0, 200))}. Write "tenant/name", or "name" in the tenant default.`;

@@ -1,7 +1,7 @@
 import { text as readText } from 'node:stream/consumers';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { waitFor } from '@weir/testing';
-import { sendAnswer } from '../answers';
+import { sendAnswer } from '@weir/http';
 import { get, log, rawClient, serve } from '../proxy/test/harness';
 import { createFront } from '.';
 

@@ -3,9 +3,9 @@ import * as https from 'node:https';
 import { Server as NetServer, type Socket } from 'node:net';
 import type { SecureContextOptions } from 'node:tls';
 import type { Logger } from '@weir/runtime';
-import { Fields, problem, sendAnswer, type HttpRequest } from '../answers';
+import { Fields, problem, sendAnswer, type HttpRequest } from '@weir/http';
 import type { Listener } from '../listener';
-import { lull } from '../lull';
+import { waitForIdle } from '../wait-for-idle';
 import { GeneralConnection } from './general-connection';
 import { LeanConnection, type Lane, type LeanHandler, type Reply } from './lean-connection';
 import { Watchlist } from './watchlist';
@@ -35,7 +35,7 @@ const keepAliveMs = 620_000;
 /** While draining, a request may be on its way over a connection that looks idle. */
 const idleGraceMs = 500;
 /** A balancer works through its idle connections one by one, and would lose a request to any that closed first. */
-const longestIdleGraceMs = 5000;
+const maxIdleGraceMs = 5000;
 
 const unreadable: Record<string, [status: number, detail: string]> = {
   HPE_HEADER_OVERFLOW: [431, "The request's target and headers are too long."],
@@ -148,7 +148,7 @@ class Front implements Listener, Lane {
   private async closeIdleConnections(): Promise<void> {
     const { items } = this.connections;
     while (items.length > 0) {
-      await lull(() => this.requests, idleGraceMs, longestIdleGraceMs);
+      await waitForIdle(() => this.requests, idleGraceMs, maxIdleGraceMs);
       for (const connection of items) connection.closeIfIdle();
     }
   }

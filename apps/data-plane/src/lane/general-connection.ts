@@ -1,10 +1,10 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
-import { problem } from '../answers';
+import { problem } from '@weir/http';
 import type { Watched } from './watchlist';
 import { answerText } from './wire';
 
-const mostPipelined = 2048;
+const maxPipelined = 2048;
 
 /** What the front keeps track of on a connection that node:http serves. */
 export class GeneralConnection implements Watched {
@@ -22,7 +22,7 @@ export class GeneralConnection implements Watched {
 
   /** Calls `serve` at the request's turn. A response that waits for one isn't told when the client leaves. */
   enqueue(request: IncomingMessage, response: ServerResponse, serve: () => void): void {
-    if (this.responses.push(response) > mostPipelined) return this.cut();
+    if (this.responses.push(response) > maxPipelined) return this.cut();
     response.once('close', () => {
       this.responses.shift();
       if (request.complete) return this.rest();

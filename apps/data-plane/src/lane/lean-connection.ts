@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import { performance } from 'node:perf_hooks';
-import type { Answer, HttpRequest } from '../answers';
+import type { Answer, HttpRequest } from '@weir/http';
 import { readPlainRequest, type PlainRequest } from './read-request';
 import { afterDecisions, afterReads } from './turn';
 import type { Watched } from './watchlist';
@@ -38,7 +38,7 @@ export interface Lane {
   release(connection: LeanConnection, socket?: Socket): void;
 }
 
-const mostReadAhead = 64 * 1024;
+const maxReadAhead = 64 * 1024;
 
 /** Serves plain requests one after another, and gives the connection away at the first that isn't. */
 export class LeanConnection implements Reply, Watched {
@@ -157,7 +157,7 @@ export class LeanConnection implements Reply, Watched {
   private readonly onData = (chunk: Buffer): void => {
     if (this.socket.writableEnded) return;
     this.input = this.input === undefined ? chunk : Buffer.concat([this.input, chunk]);
-    if (this.input.length > mostReadAhead) this.socket.pause();
+    if (this.input.length > maxReadAhead) this.socket.pause();
     this.serveInput();
   };
 

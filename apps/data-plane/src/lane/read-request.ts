@@ -1,4 +1,4 @@
-import { HttpRequest } from '../answers';
+import { HttpRequest } from '@weir/http';
 import { fieldBlock, readFields } from './wire';
 
 export interface PlainRequest {
@@ -10,7 +10,7 @@ export interface PlainRequest {
   size: number;
 }
 
-const longestHead = 8192;
+const maxHead = 8192;
 const plainHead = new RegExp(
   `(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS) /[!-~]* HTTP/1\\.1\\r\\n${fieldBlock}`,
   'y',
@@ -23,7 +23,7 @@ const afterTarget = ' HTTP/1.1\r\n'.length;
  * Anything else, valid or not, is node:http's to judge.
  */
 export function readPlainRequest(input: Buffer, peer: string): PlainRequest | undefined {
-  const text = input.toString('latin1', 0, longestHead);
+  const text = input.toString('latin1', 0, maxHead);
   plainHead.lastIndex = 0;
   if (!plainHead.test(text)) return undefined;
   const headSize = plainHead.lastIndex;

@@ -1,4 +1,4 @@
-import type { Fields } from '../answers';
+import type { Fields } from '@weir/http';
 import { fieldBlock, readFields } from './wire';
 
 export interface ResponseSink {
@@ -8,7 +8,7 @@ export interface ResponseSink {
   body(text: string): void;
 }
 
-export const longestResponseHead = 32 * 1024;
+export const maxResponseHead = 32 * 1024;
 
 const statusLine = /HTTP\/1\.[01] [1-9]\d\d(?: [\t -~\x80-\xff]*)?\r\n/.source;
 const wholeHead = new RegExp(statusLine + fieldBlock, 'y');
@@ -108,7 +108,7 @@ export class ResponseReader {
   private match(pattern: RegExp, hopeless: RegExp, text: string, at: number): number | undefined {
     pattern.lastIndex = at;
     const end = pattern.test(text) ? pattern.lastIndex : undefined;
-    if ((end ?? text.length) - at > longestResponseHead) throw new Error(`the ${this.state} is too long`);
+    if ((end ?? text.length) - at > maxResponseHead) throw new Error(`the ${this.state} is too long`);
     if (end !== undefined) return end;
     this.held = text.slice(at);
     if (hopeless.test(this.held)) throw new Error(`malformed ${this.state} in the response`);

@@ -1,6 +1,6 @@
 // The lane keeps messages as latin1 strings, a character to a byte: V8 slices and joins those without copying.
 import { STATUS_CODES } from 'node:http';
-import { Fields, type Answer, type HeaderList } from '../answers';
+import { Fields, type Answer, type HeaderList } from '@weir/http';
 
 /** The pattern of any number of well-formed header lines and the empty line after them. */
 export const fieldBlock = /(?:[\w!#$%&'*+.^`|~-]+:[\t -~\x80-\xff]*\r\n)*\r\n/.source;

@@ -1,7 +1,7 @@
 import type { Engine } from '@weir/engine';
 import type { Limiter } from '@weir/limiter';
 import { collectDefaultMetrics, Counter, Gauge, Registry, type Aggregator } from 'prom-client';
-import type { ConfigSource } from '../config/config-source';
+import type { ConfigSource } from '@weir/node';
 import type { ProxyStats } from '../proxy';
 
 export interface Measured {
@@ -12,7 +12,7 @@ export interface Measured {
 }
 
 type Series = [labels: Record<string, string>, value: number];
-type Reading = () => number | Series[];
+type ReadMetric = () => number | Series[];
 
 /**
  * A worker's metrics. Requests only add to plain numbers, which are read here at a scrape.
@@ -27,7 +27,7 @@ export function createRegistry({ engine, limiter, config, proxy }: Measured): Re
     name: string,
     help: string,
     labelNames: string[],
-    read: Reading,
+    read: ReadMetric,
   ): void {
     const options = {
       name: `weir_${name}`,
@@ -35,10 +35,10 @@ export function createRegistry({ engine, limiter, config, proxy }: Measured): Re
       labelNames,
       registers: [registry],
       collect(this: Counter | Gauge): void {
-        const reading = read();
+        const values = read();
         this.reset();
-        if (typeof reading === 'number') this.inc(reading);
-        else for (const [labels, value] of reading) this.inc(labels, value);
+        if (typeof values === 'number') this.inc(values);
+        else for (const [labels, value] of values) this.inc(labels, value);
       },
     };
     if (kind === 'counter') new Counter(options);
@@ -48,10 +48,10 @@ export function createRegistry({ engine, limiter, config, proxy }: Measured): Re
   declare('counter', 'requests_total', 'Requests decided.', ['service', 'outcome'], () =>
     engine
       .services()
-      .flatMap(({ id, tally }) =>
+      .flatMap(({ id, stats }) =>
         (['allowed', 'refused', 'blocked', 'unavailable'] as const).map((outcome): Series => [
           { service: id, outcome },
-          tally[outcome],
+          stats[outcome],
         ]),
       ),
   );
@@ -64,12 +64,12 @@ export function createRegistry({ engine, limiter, config, proxy }: Measured): Re
       engine.services().flatMap(({ id, config, rules }) =>
         rules
           .filter(({ owner }) => owner === config.policy.service)
-          .flatMap(({ rule, tally }): Series[] => {
+          .flatMap(({ rule, stats }): Series[] => {
             const labels = { service: id, rule: rule.name };
             return [
-              [{ ...labels, outcome: 'allowed' }, tally.allowed],
-              [{ ...labels, outcome: 'refused' }, tally.refused],
-              [{ ...labels, outcome: 'shadow_refused' }, tally.shadowRefused],
+              [{ ...labels, outcome: 'allowed' }, stats.allowed],
+              [{ ...labels, outcome: 'refused' }, stats.refused],
+              [{ ...labels, outcome: 'shadow_refused' }, stats.shadowRefused],
             ];
           }),
       ),

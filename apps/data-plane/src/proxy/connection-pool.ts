@@ -7,7 +7,7 @@ export interface Connection {
 }
 
 /** Under the 5 s after which many servers close an idle connection: whoever sends requests should close first. */
-export const longestIdleMs = 4000;
+export const maxIdleMs = 4000;
 /** How much sooner than an upstream's announced timeout a connection is given up. */
 export const idleMarginMs = 1000;
 
@@ -26,7 +26,7 @@ export class ConnectionPool<Kind extends Connection> {
   /** `keepAlive` is the `Keep-Alive` header of the last response. */
   put(connection: Kind, keepAlive?: string): void {
     const seconds = keepAlive === undefined ? undefined : /timeout=(\d+)/.exec(keepAlive)?.[1];
-    const idleMs = Math.min(longestIdleMs, Number(seconds ?? Infinity) * 1000 - idleMarginMs);
+    const idleMs = Math.min(maxIdleMs, Number(seconds ?? Infinity) * 1000 - idleMarginMs);
     connection.idleUntil = performance.now() + idleMs;
     this.idle.push(connection);
   }

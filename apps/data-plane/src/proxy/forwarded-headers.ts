@@ -1,7 +1,8 @@
 import { sessionCookie } from '@weir/contracts';
 import type { Decision } from '@weir/engine';
 import type { ServicePolicy } from '@weir/policy';
-import { exposedHeaders, limitHeaders, type Fields, type HeaderList, type HttpRequest } from '../answers';
+import type { Fields, HeaderList, HttpRequest } from '@weir/http';
+import { exposedHeaders, limitHeaders } from '@weir/node';
 
 /** How a request reached the proxy. */
 export interface Arrival {
@@ -10,10 +11,10 @@ export interface Arrival {
 }
 
 /** More than any real chain of gateways has. */
-const mostOwnHops = 5;
+const maxOwnHops = 5;
 
 export function isLooping(request: HttpRequest): boolean {
-  return (request.header('via')?.match(/\d weir(?=$|,)/g)?.length ?? 0) >= mostOwnHops;
+  return (request.header('via')?.match(/\d weir(?=$|,)/g)?.length ?? 0) >= maxOwnHops;
 }
 
 /** Hops that a TRACE or OPTIONS request may still make, where it says so. */

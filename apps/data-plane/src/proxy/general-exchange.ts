@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { PassThrough } from 'node:stream';
 import type { Dispatcher } from 'undici';
-import { Fields, HttpRequest, problem, sendAnswer, type Answer, type HeaderList } from '../answers';
+import { Fields, HttpRequest, problem, sendAnswer, type Answer, type HeaderList } from '@weir/http';
 import { hasNoBody, headerLines, statusLine } from '../lane';
 import type { ConnectionPool } from './connection-pool';
 import { Exchange } from './exchange';

@@ -11,7 +11,7 @@ test('each service leaves a tenth of what it finds to the others, and gets its p
     }
     return releases;
   };
-  const services = Array.from({ length: 5 }, () => ({ tally: {} }));
+  const services = Array.from({ length: 5 }, () => ({ stats: {} }));
   const held = services.map(fill);
   expect(held.map(({ length }) => length)).toEqual([900, 90, 9, 1, 0]);
   // An exchange may finish twice: when it answers, and when its client leaves.

@@ -13,7 +13,7 @@ const placesPerFreePlace = 9;
 export class InFlight {
   private readonly watchlist = new Watchlist<Watched>();
   /** By tally, which a service keeps through all its versions. */
-  private readonly shares = new WeakMap<Service['tally'], Share>();
+  private readonly shares = new WeakMap<Service['stats'], Share>();
 
   constructor(private readonly most: number) {}
 
@@ -22,9 +22,9 @@ export class InFlight {
   }
 
   /** The service's share, if it has room for one more. */
-  roomFor({ tally }: Service): Share | undefined {
-    let share = this.shares.get(tally);
-    if (share === undefined) this.shares.set(tally, (share = { count: 0 }));
+  roomFor({ stats }: Service): Share | undefined {
+    let share = this.shares.get(stats);
+    if (share === undefined) this.shares.set(stats, (share = { count: 0 }));
     return share.count < placesPerFreePlace * (this.most - this.size) ? share : undefined;
   }
 

@@ -1,5 +1,5 @@
 import { messageOf } from '@weir/runtime';
-import type { Answer, Fields, HeaderList, HttpRequest } from '../answers';
+import type { Answer, Fields, HeaderList, HttpRequest } from '@weir/http';
 import { afterDecisions, closeLine, dateLine, headerLines, ResponseReader, statusLine } from '../lane';
 import type { Reply, ReplyObserver, ResponseSink } from '../lane';
 import type { ConnectionPool } from './connection-pool';

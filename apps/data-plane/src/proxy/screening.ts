@@ -1,4 +1,4 @@
-import { Fields, HttpRequest, problem, type Answer } from '../answers';
+import { Fields, HttpRequest, problem, type Answer } from '@weir/http';
 import { forwardsLeft, isLooping, type Arrival } from './forwarded-headers';
 
 const validHost = /^(?:[\w.~%!$&'()*+;=-]+|\[[\da-f:.]+\])(?::\d*)?$/i;

@@ -17,11 +17,11 @@ import {
 } from './test/harness';
 
 const megabyte = randomBytes(1 << 20);
-const mostBufferedMegabytes = 64;
+const maxBufferedMegabytes = 64;
 
 /** Writes until the other side has stopped taking more, and gives the megabytes written. */
 async function writeUntilStalled(stream) {
-  for (let written = 1; written <= mostBufferedMegabytes; written++) {
+  for (let written = 1; written <= maxBufferedMegabytes; written++) {
     stream.write(megabyte);
     if (await Promise.race([once(stream, 'drain').then(() => false), sleep(200, true)])) return written;
   }
@@ -121,7 +121,7 @@ describe.each(lanes)('streams on %s', (_name, lean) => {
   test('an upstream that stops reading an upload gives a 504', async () => {
     const { proxy } = await start({ upstreamTimeout: '300ms' });
     const upload = proxy.begin('/', { method: 'POST' }).on('error', () => {});
-    upload.end(Buffer.alloc(mostBufferedMegabytes << 20));
+    upload.end(Buffer.alloc(maxBufferedMegabytes << 20));
     expect((await readWhole((await once(upload, 'response'))[0])).status).toBe(504);
   });
 
@@ -138,7 +138,7 @@ describe.each(lanes)('streams on %s', (_name, lean) => {
     const { proxy, arrived } = await start({}, { clientTimeoutMs: 1000 });
     (await rawClient(proxy.port, get())).socket.pause();
     const [, response] = await arrived;
-    response.write(Buffer.alloc(mostBufferedMegabytes << 20));
+    response.write(Buffer.alloc(maxBufferedMegabytes << 20));
     await once(response, 'close');
     expect(proxy.stats().inFlight).toBe(0);
   });

@@ -1,8 +1,8 @@
 import type { Socket } from 'node:net';
 import { Client } from 'undici';
 import type { Egress } from '../egress';
-import { longestResponseHead } from '../lane';
-import { idleMarginMs, longestIdleMs, type Connection } from './connection-pool';
+import { maxResponseHead } from '../lane';
+import { idleMarginMs, maxIdleMs, type Connection } from './connection-pool';
 
 export interface UndiciConnection extends Connection {
   readonly client: Client;
@@ -44,9 +44,9 @@ export async function openUndiciConnection(
     },
     headersTimeout: 0,
     bodyTimeout: 0,
-    keepAliveTimeout: longestIdleMs,
+    keepAliveTimeout: maxIdleMs,
     keepAliveTimeoutThreshold: idleMarginMs,
-    maxHeaderSize: longestResponseHead,
+    maxHeaderSize: maxResponseHead,
   });
   const connection = { socket, client, idleUntil: 0, awaitsResponse: false };
   const onReadable = (): void => skipContinue(connection);

@@ -7,7 +7,7 @@ import type { UndiciConnection } from './undici-connection';
 
 export const connectTimeoutMs = 5000;
 const probeEveryMs = 1000;
-const longestRestMs = 16_000;
+const maxRestMs = 16_000;
 const tidyEveryMs = 1000;
 const logEveryMs = 10_000;
 const forgetAfterMs = 60_000;
@@ -112,7 +112,7 @@ export class Upstreams {
     const now = performance.now();
     // Trying a suspect costs a client its request, so that gets rarer. Requests that die together count as one.
     if (instance.health === 'suspect' && now >= instance.probeAt) {
-      instance.restMs = Math.min(2 * instance.restMs, longestRestMs);
+      instance.restMs = Math.min(2 * instance.restMs, maxRestMs);
     }
     instance.health = health;
     instance.probeAt = now + (health === 'suspect' ? instance.restMs : probeEveryMs);

@@ -1,4 +1,4 @@
-import type { FileConfig } from '../config/file-config';
+import type { FileConfig } from '@weir/node';
 import type { MetricsSnapshot } from '../metrics/snapshot';
 
 export type ToSupervisor =

@@ -1,6 +1,6 @@
 import { UserError, type Environment, type Logger } from '@weir/runtime';
 import cluster, { type Worker } from 'node:cluster';
-import type { FileConfig } from '../config/file-config';
+import type { FileConfig } from '@weir/node';
 import type { ToSupervisor, ToWorker } from './messages';
 import { MetricsCollector } from './metrics-collector';
 

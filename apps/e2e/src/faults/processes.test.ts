@@ -1,7 +1,7 @@
 import { redisCommand, waitFor } from '@weir/testing';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Lab } from '../harness';
-import { endure } from './test/ordeal';
+import { endure } from './test/scenario';
 import { long, pace, percentile, shuffled } from './test/pace';
 import { timePublishes } from './test/publisher';
 import { Stage, workerPids } from './test/stage';
@@ -19,17 +19,17 @@ const apiStatus = async () => (await stage.plane.api.call('GET', '/tenants/defau
 
 test('Nothing fails', async () => {
   let medianMs;
-  await endure(stage, async (ordeal) => {
+  await endure(stage, async (scenario) => {
     medianMs = percentile(await timePublishes(stage, long ? 41 : 3), 0.5);
-    ordeal.figures['publish to every worker, median'] = medianMs;
+    scenario.figures['publish to every worker, median'] = medianMs;
   });
   if (long) expect(medianMs).toBeLessThan(100);
 });
 
 test('A node is killed', async () => {
-  await endure(stage, async (ordeal) => {
+  await endure(stage, async (scenario) => {
     const [node] = shuffled(stage.nodes);
-    await ordeal.kill(() => node.process.stop('SIGKILL'));
+    await scenario.kill(() => node.process.stop('SIGKILL'));
     await sleep(pace.faultMs);
     await stage.revive(node);
   });
@@ -39,10 +39,10 @@ test('A node is killed', async () => {
 });
 
 test('A worker is killed', () =>
-  endure(stage, async (ordeal) => {
+  endure(stage, async (scenario) => {
     const node = stage.nodes[1];
     const pids = workerPids(node);
-    await ordeal.kill(async () => {
+    await scenario.kill(async () => {
       process.kill(shuffled(pids.slice(-2))[0], 'SIGKILL');
       await waitFor('its end', () => node.process.stderr.includes('A worker ended; replacing it'));
     });
@@ -51,16 +51,16 @@ test('A worker is killed', () =>
   }));
 
 test('The control plane is killed', () =>
-  endure(stage, async (ordeal) => {
-    ordeal.excusesPublishes = true;
+  endure(stage, async (scenario) => {
+    scenario.excusesPublishes = true;
     await stage.plane.process.stop('SIGKILL');
     await sleep(pace.faultMs);
     stage.plane = await lab.controlPlane(stage.plane.settings);
   }));
 
 test('Postgres crashes', () =>
-  endure(stage, async (ordeal) => {
-    ordeal.excusesPublishes = true;
+  endure(stage, async (scenario) => {
+    scenario.excusesPublishes = true;
     await stage.postgres.kill();
     expect(await apiStatus()).toBe(503);
     await sleep(pace.faultMs);

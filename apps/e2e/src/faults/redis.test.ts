@@ -1,7 +1,7 @@
 import { redisCommand, startRedis, waitFor } from '@weir/testing';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Lab } from '../harness';
-import { endure } from './test/ordeal';
+import { endure } from './test/scenario';
 import { pace } from './test/pace';
 import { Stage } from './test/stage';
 
@@ -18,13 +18,13 @@ const delivery = () => stage.plane.api.must('GET', '/tenants/default/services/ch
 const storeFailures = (node) => node.metric('weir_store_failures_total');
 
 test('Redis freezes', () =>
-  endure(stage, (ordeal) =>
-    ordeal.outage({ strike: redis.freeze, mend: redis.thaw, forMs: pace.longFaultMs, silent: true }),
+  endure(stage, (scenario) =>
+    scenario.outage({ strike: redis.freeze, mend: redis.thaw, forMs: pace.longFaultMs, silent: true }),
   ));
 
 test('Redis is killed, and restarts with its data', () =>
-  endure(stage, (ordeal) =>
-    ordeal.outage({
+  endure(stage, (scenario) =>
+    scenario.outage({
       strike: redis.kill,
       forMs: pace.faultMs,
       async mend() {
@@ -35,8 +35,8 @@ test('Redis is killed, and restarts with its data', () =>
   ));
 
 test('Redis is full', () =>
-  endure(stage, (ordeal) =>
-    ordeal.outage({
+  endure(stage, (scenario) =>
+    scenario.outage({
       strike: () => redisCommand(redis, 'config', 'set', 'maxmemory', 1),
       mend: () => redisCommand(redis, 'config', 'set', 'maxmemory', 0),
       forMs: pace.faultMs,

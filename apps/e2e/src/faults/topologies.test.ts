@@ -3,7 +3,7 @@ import { parseRedisUrl } from '@weir/redis';
 import { redisCommand, startRedisCluster, startSentinel, startTlsRedis, waitFor } from '@weir/testing';
 import { Redis } from 'ioredis';
 import { Lab } from '../harness';
-import { endure } from './test/ordeal';
+import { endure } from './test/scenario';
 import { pace, shuffled } from './test/pace';
 import { Stage } from './test/stage';
 
@@ -30,9 +30,9 @@ test('Redis, over TLS with a password, comes back empty', async () => {
     return performance.now() - from;
   }
 
-  await endure(stage, async (ordeal) => {
+  await endure(stage, async (scenario) => {
     let restored;
-    await ordeal.outage({
+    await scenario.outage({
       strike: redis.kill,
       forMs: pace.faultMs,
       emptied: true,
@@ -41,7 +41,7 @@ test('Redis, over TLS with a password, comes back empty', async () => {
         restored = msUntilRestored();
       },
     });
-    ordeal.figures['config restored'] = await restored;
+    scenario.figures['config restored'] = await restored;
   });
   for (const { process } of [stage.plane, ...stage.nodes]) {
     expect(process.output).toContain(`127.0.0.1:${redis.port}`);
@@ -54,8 +54,8 @@ test('Sentinel replaces a frozen primary', async () => {
   const group = lab.adopt(await startSentinel());
   const stage = await new Stage(lab).start(group.url);
   const [fallen, replica] = group.servers;
-  await endure(stage, async (ordeal) => {
-    await ordeal.outage({
+  await endure(stage, async (scenario) => {
+    await scenario.outage({
       strike: fallen.freeze,
       mend: () => untilPromoted(replica),
       silent: true,
@@ -68,9 +68,9 @@ test('Sentinel replaces a frozen primary', async () => {
 test('Cluster loses each of its three primaries in turn', async () => {
   const cluster = lab.adopt(await startRedisCluster({ withReplicas: true }));
   const stage = await new Stage(lab).start(cluster.url);
-  await endure(stage, async (ordeal) => {
+  await endure(stage, async (scenario) => {
     for (const shard of shuffled([0, 1, 2])) {
-      await ordeal.outage({
+      await scenario.outage({
         strike: cluster.primaries[shard].kill,
         mend: () => untilPromoted(cluster.replicas[shard]),
       });
@@ -103,11 +103,11 @@ test('Cluster moves every counter and the config to another shard', async () => 
     }
   }
 
-  await endure(stage, async (ordeal) => {
+  await endure(stage, async (scenario) => {
     const slots = await Promise.all(primaries.map(slotsInUse));
     const moves = slots.flatMap((inUse, from) => [...inUse].map((slot) => ({ slot, from })));
     expect(moves.length).toBeGreaterThan(1);
     for (const { slot, from } of shuffled(moves)) await move(slot, from, (from + 1) % 3);
-    ordeal.figures['slots moved'] = moves.length;
+    scenario.figures['slots moved'] = moves.length;
   });
 });

@@ -4,11 +4,11 @@ import { CsvError, parse, type Options } from 'csv-parse/sync';
 import {
   callerRecordInputSchema,
   conflictingRows,
-  MOST_CALLERS_PER_TENANT,
+  MAX_CALLERS_PER_TENANT,
   type CallerRecordInput,
 } from '../rest/customers';
 
-export const MOST_CSV_BYTES = 200 * 1024 * 1024;
+export const MAX_CSV_BYTES = 200 * 1024 * 1024;
 
 interface CsvProblem {
   /** The row, as a spreadsheet numbers it. Absent for the file as a whole. */
@@ -24,7 +24,7 @@ export interface CallersCsv {
 }
 
 const ROWS_TO_FIND_HEADER = 20;
-const MOST_PROBLEMS = 100;
+const MAX_PROBLEMS = 100;
 const delimiters = [',', ';', '\t', '|'];
 const recordFields = ['plan', 'account', 'until'] as const;
 /** The columns that can name the caller, with what their cells leave unsaid. The first one there is used. */
@@ -121,7 +121,7 @@ function readRows(rows: readonly string[][], header: Header): Pick<CallersCsv, '
   const items: CallerRecordInput[] = [];
   const rowNumbers: number[] = [];
   const problems: CsvProblem[] = [];
-  for (let at = header.at + 1; at < rows.length && problems.length < MOST_PROBLEMS; at++) {
+  for (let at = header.at + 1; at < rows.length && problems.length < MAX_PROBLEMS; at++) {
     const cells = rows[at]!;
     const repeatsHeader = cells.every((cell, column) => cell === header.cells[column]);
     if (repeatsHeader || cells.every((cell) => cell.trim() === '')) continue;
@@ -129,7 +129,7 @@ function readRows(rows: readonly string[][], header: Header): Pick<CallersCsv, '
     if (typeof read === 'string') problems.push({ row: at + 1, message: read });
     else rowNumbers[items.push(read) - 1] = at + 1;
   }
-  for (const { row, earlier } of conflictingRows(items).slice(0, MOST_PROBLEMS)) {
+  for (const { row, earlier } of conflictingRows(items).slice(0, MAX_PROBLEMS)) {
     const message = `Row ${rowNumbers[earlier]} has the same caller, with another plan, account or end.`;
     problems.push({ row: rowNumbers[row], message });
   }
@@ -142,7 +142,7 @@ function refusal(message: string, row?: number): CallersCsv {
 }
 
 export function readCallersCsv(bytes: Uint8Array): CallersCsv {
-  if (bytes.length > MOST_CSV_BYTES) return refusal('Is over 200 MB. Split it.');
+  if (bytes.length > MAX_CSV_BYTES) return refusal('Is over 200 MB. Split it.');
   const text = legacyHookDecode(bytes);
   // A guessed encoding would put a plan on a caller who doesn't exist.
   if (/[\0\uFFFD]/.test(text)) return refusal('Is not UTF-8 text. Save it as "CSV UTF-8".');
@@ -158,7 +158,7 @@ export function readCallersCsv(bytes: Uint8Array): CallersCsv {
 
   let rows: string[][];
   try {
-    const to = header.at + MOST_CALLERS_PER_TENANT + 2;
+    const to = header.at + MAX_CALLERS_PER_TENANT + 2;
     rows = parse(text, { ...dialect, delimiter: header.delimiter, to });
     if (rows.length === to) return refusal('Has more than a million rows, which is all that a tenant holds.');
   } catch (error) {

@@ -1,6 +1,6 @@
 import {
   customerRoutes,
-  MOST_CALLERS_PER_CALL,
+  MAX_CALLERS_PER_CALL,
   type CallerRecordInput,
   type PutCallersResult,
 } from '../rest/customers';
@@ -41,8 +41,8 @@ export async function saveCallers(
 ): Promise<{ records: CallerRecordInput[]; counts: PutCallersResult }> {
   const records = await completed(call, tenant, changes);
   const counts = { created: 0, updated: 0, unchanged: 0 };
-  for (let saved = 0; saved < records.length; saved += MOST_CALLERS_PER_CALL) {
-    const body = { items: records.slice(saved, saved + MOST_CALLERS_PER_CALL) };
+  for (let saved = 0; saved < records.length; saved += MAX_CALLERS_PER_CALL) {
+    const body = { items: records.slice(saved, saved + MAX_CALLERS_PER_CALL) };
     const result = await call(customerRoutes.putCallers, { params: { tenant }, body }).catch(
       (error: unknown) => {
         throw saved === 0 ? error : new PartlySaved(saved, records.length, error);

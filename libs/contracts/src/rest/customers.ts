@@ -4,9 +4,9 @@ import { blockCallerSchema, recordCallerSchema } from './caller-names';
 import { pageOf, pageQuery, requiredText, storableText, tenantParams, timestampSchema } from './common';
 import type { Route } from './route';
 
-export const MOST_CALLERS_PER_CALL = 10_000;
-export const MOST_CALLERS_PER_TENANT = 1_000_000;
-export const MOST_BLOCKS_PER_TENANT = 100_000;
+export const MAX_CALLERS_PER_CALL = 10_000;
+export const MAX_CALLERS_PER_TENANT = 1_000_000;
+export const MAX_BLOCKS_PER_TENANT = 100_000;
 
 /** Read as a quota document's `until` is, and given back in UTC. */
 const timeSchema = storableText(100).transform((text, context) => {
@@ -26,8 +26,8 @@ const accountIdSchema = z
 /** Its length is checked before its rows, so that a call with too many is refused quickly. */
 function rowsOf<Row extends z.ZodType>(row: Row): z.ZodType<z.output<Row>[], z.input<Row>[]> {
   return z.preprocess((rows: z.input<Row>[], context) => {
-    if (Array.isArray(rows) && rows.length > MOST_CALLERS_PER_CALL) {
-      context.addIssue({ code: 'custom', message: `must hold at most ${MOST_CALLERS_PER_CALL} rows a call` });
+    if (Array.isArray(rows) && rows.length > MAX_CALLERS_PER_CALL) {
+      context.addIssue({ code: 'custom', message: `must hold at most ${MAX_CALLERS_PER_CALL} rows a call` });
     }
     return rows;
   }, z.array(row));

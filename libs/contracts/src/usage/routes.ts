@@ -11,7 +11,7 @@ import type { Route } from '../rest/route';
 import { impactSchema, replaySchema, suggestionsSchema } from './simulation';
 import { callerStandingSchema, usageSchema } from './usage';
 
-export const longestUsageDays = 400;
+export const maxUsageDays = 400;
 export const uploadLimits = { megabytes: 8, unpackedMegabytes: 256 } as const;
 
 const service = '/tenants/{tenant}/services/{service}';
@@ -31,7 +31,7 @@ export const usageRoutes = {
     summary: 'Read what a service allowed and refused, over time and by rule, location and caller',
     params: serviceParams,
     query: z.object({
-      minutes: wholeNumberParameter(1, longestUsageDays * 1440)
+      minutes: wholeNumberParameter(1, maxUsageDays * 1440)
         .default(60)
         .describe('How far back from `to`, where there is no `from`'),
       from: moment.optional(),

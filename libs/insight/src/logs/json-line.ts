@@ -21,7 +21,7 @@ const NAMES = {
 const HEADER_NESTS = ['headers', 'requestheaders'];
 const NESTS = ['request', 'req', 'httprequest', 'http', ...HEADER_NESTS];
 const DEEPEST_NEST = 2;
-const MOST_REMEMBERED_NAMES = 1000;
+const MAX_REMEMBERED_NAMES = 1000;
 
 type Fact = keyof typeof NAMES | `header:${string}`;
 type Meanings = { facts: [fact: Fact, priority: number][]; isNest: boolean; holdsHeaders: boolean };
@@ -110,7 +110,7 @@ export class JsonLines {
       isNest: NESTS.includes(plain),
       holdsHeaders: HEADER_NESTS.includes(plain),
     };
-    if (this.meanings.size < MOST_REMEMBERED_NAMES) this.meanings.set(name, meanings);
+    if (this.meanings.size < MAX_REMEMBERED_NAMES) this.meanings.set(name, meanings);
     return meanings;
   }
 }

@@ -3,7 +3,7 @@ import { messageOf, UserError } from '@weir/runtime';
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 
-const LONGEST_LINE = 65_536;
+const MAX_LINE = 65_536;
 const GZIP_MAGIC = Buffer.of(0x1f, 0x8b);
 
 type Bytes = AsyncIterable<Uint8Array>;
@@ -35,7 +35,7 @@ async function* gunzipped(bytes: Bytes): Bytes {
 }
 
 /** A log's lines, some hundreds at a time. A line of over 64 kB comes cut short. */
-export async function* linesOf(log: Bytes, mostBytes: number): AsyncGenerator<string[]> {
+export async function* linesOf(log: Bytes, maxBytes: number): AsyncGenerator<string[]> {
   const [magic, packed] = await peek(log);
   const [start, bytes] = await peek(magic.subarray(0, 2).equals(GZIP_MAGIC) ? gunzipped(packed) : packed);
   const decoder = new TextDecoder(getBOMEncoding(start) ?? 'utf-8');
@@ -43,15 +43,15 @@ export async function* linesOf(log: Bytes, mostBytes: number): AsyncGenerator<st
   let rest = '';
   for await (const chunk of bytes) {
     size += chunk.length;
-    if (size > mostBytes) {
+    if (size > maxBytes) {
       throw new UserError(
-        `The log unpacks to over ${mostBytes / 2 ** 20} MB. The command weir replay takes any size.`,
+        `The log unpacks to over ${maxBytes / 2 ** 20} MB. The command weir replay takes any size.`,
       );
     }
     const text = rest + decoder.decode(chunk, { stream: true });
     // A last CR waits for the LF that may follow it.
     const lines = text.includes('\r') ? text.split(/\r{0,2}\n|\r(?=[^\r\n])/) : text.split('\n');
-    rest = lines.pop()!.slice(0, LONGEST_LINE);
+    rest = lines.pop()!.slice(0, MAX_LINE);
     yield lines;
   }
   yield [rest + decoder.decode()];

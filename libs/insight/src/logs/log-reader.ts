@@ -4,7 +4,7 @@ import type { PastRequest } from '../simulation/past-request';
 import { JsonLines } from './json-line';
 import { parseTextLine } from './text-line';
 
-const MOST_NAMED_LINES = 5;
+const MAX_NAMED_LINES = 5;
 
 /** The headers that can change what these documents do with a request. */
 function headersUsedBy(policies: readonly ServicePolicy[]): string[] {
@@ -41,7 +41,7 @@ export class LogReader {
     const request = line.startsWith('{')
       ? this.json.parse(withoutComma(line))
       : parseTextLine(line, this.headers);
-    if (!request && ++this.skippedLines <= MOST_NAMED_LINES) this.firstSkippedLines.push(this.lineNumber);
+    if (!request && ++this.skippedLines <= MAX_NAMED_LINES) this.firstSkippedLines.push(this.lineNumber);
     return request;
   }
 }

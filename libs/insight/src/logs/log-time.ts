@@ -6,7 +6,7 @@ const EPOCH = /^\d{9,19}(\.\d+)?$/;
 /** As seconds this is the year 5138, and as milliseconds 1973. */
 const LATEST_SECONDS = 1e11;
 
-const MOST_REMEMBERED = 500;
+const MAX_REMEMBERED = 500;
 
 /** Neighbouring lines share a few times. */
 const remembered = new Map<string, number | undefined>();
@@ -17,7 +17,7 @@ export function parseLogTime(time: unknown): number | undefined {
   if (typeof time !== 'string') return undefined;
   let ms = remembered.get(time);
   if (ms === undefined) {
-    if (remembered.size >= MOST_REMEMBERED) remembered.clear();
+    if (remembered.size >= MAX_REMEMBERED) remembered.clear();
     remembered.set(time, (ms = parseText(time.trim())));
   }
   return ms;

@@ -1,9 +1,9 @@
 import type { Rule } from '@weir/policy';
-import type { Ledger, RuleCoverage } from '../simulation/ledger';
+import type { SimulationTotals, RuleCoverage } from '../simulation/totals';
 import { counted } from '../wording';
 
 /** Where the log holds too little for a rule's result to be taken as it stands. */
-export function notesOnRules({ simulation, coverage }: Ledger, wholeSeconds: boolean): string[] {
+export function notesOnRules({ simulation, coverage }: SimulationTotals, wholeSeconds: boolean): string[] {
   const rules = simulation.setting.policies.flatMap((policy) => policy.rules);
   return rules.flatMap((rule) =>
     doubtsAbout(rule, coverage.get(rule), wholeSeconds).map((doubt) => `Rule ${rule.name} ${doubt}.`),
@@ -22,7 +22,7 @@ function doubtsAbout(rule: Rule, coverage: RuleCoverage | undefined, wholeSecond
     byAddress === requests
       ? 'any of its requests'
       : `${byAddress.toLocaleString('en')} of its ${counted(requests, 'request')}`;
-  const doubts = [
+  const warnings = [
     byAddress > 0 &&
       `counts by ${rule.by.map((source) => ('name' in source ? source.name : source.kind)).join(' and ')}, which the log doesn't hold for ${lacking}. Those were counted by address`,
     withoutAddress > 0 &&
@@ -34,5 +34,5 @@ function doubtsAbout(rule: Rule, coverage: RuleCoverage | undefined, wholeSecond
       rule.limits.some(({ amount, windowMs, burst }) => burst < (amount * 1000) / windowMs) &&
       "has a burst below one second's worth, and the log's times are whole seconds, so its refusals are overstated",
   ];
-  return doubts.filter((doubt) => doubt !== false);
+  return warnings.filter((doubt) => doubt !== false);
 }

@@ -89,7 +89,7 @@ test('what is no log, a damaged one or one too large is refused with its cause',
   await expect(replay('a,b\n1,2', rules)).rejects.toThrow("None of the log's 2 lines is a request");
   await expect(replay(Buffer.from(packed).fill(255, 12, 30), rules)).rejects.toThrow('damaged');
   await expect(replay(packed.subarray(0, -20), rules)).rejects.toThrow('cut short');
-  await expect(replay(packed, rules, { mostBytes: 100 })).rejects.toThrow('unpacks to over');
+  await expect(replay(packed, rules, { maxBytes: 100 })).rejects.toThrow('unpacks to over');
   expect(await replay('', rules)).toMatchObject({ requests: 0, notes: ['The log is empty.'] });
 });
 
@@ -195,7 +195,7 @@ test('two documents are compared request by request', async () => {
 
 test('a log with more callers than fit says so', async () => {
   const log = range(9).map((index) => line(`203.0.113.${index}`, '12:00:00'));
-  expect(await replay(log, perAddress('1/min'), { mostCounts: 4 })).toMatchObject({
+  expect(await replay(log, perAddress('1/min'), { maxCounts: 4 })).toMatchObject({
     allowed: 9,
     notes: [expect.stringContaining('too many callers'), expect.stringContaining('Over 4 counts')],
   });

@@ -1,10 +1,10 @@
 import type { Replay } from '@weir/contracts';
 import type { ServicePolicy } from '@weir/policy';
 import { UserError } from '@weir/runtime';
-import { Breather } from '../simulation/breather';
-import type { Ledger } from '../simulation/ledger';
+import { Yielder } from '../simulation/yielder';
+import type { SimulationTotals } from '../simulation/totals';
 import type { PastRequest } from '../simulation/past-request';
-import type { Ruling } from '../simulation/simulation';
+import type { SimulatedDecision } from '../simulation/simulation';
 import { Trial } from '../simulation/trial';
 import { counted } from '../wording';
 import { HostNames } from './host-names';
@@ -21,9 +21,9 @@ interface ReplayOptions {
   location?: string;
   trustedProxies?: readonly string[];
   /** Of the log, unpacked. */
-  mostBytes?: number;
+  maxBytes?: number;
   /** Of the limiter, alive at once. */
-  mostCounts?: number;
+  maxCounts?: number;
   /** Called often once the whole log has been read. */
   onProgress?: (replayed: number, requests: number) => void;
   signal?: AbortSignal;
@@ -33,9 +33,9 @@ interface ReplayOptions {
 export async function replayLog(log: AsyncIterable<Uint8Array>, options: ReplayOptions): Promise<Replay> {
   const reader = new LogReader([...options.policies, ...(options.against ?? [])]);
   const sorter = new TimeSorter<PastRequest>();
-  const breather = new Breather();
+  const yielder = new Yielder();
   try {
-    for await (const lines of linesOf(log, options.mostBytes ?? Infinity)) {
+    for await (const lines of linesOf(log, options.maxBytes ?? Infinity)) {
       let size = 0;
       for (const line of lines) {
         const request = reader.read(line);
@@ -43,7 +43,7 @@ export async function replayLog(log: AsyncIterable<Uint8Array>, options: ReplayO
         size += line.length;
       }
       sorter.account(size);
-      await breather.pause();
+      await yielder.pause();
       options.signal?.throwIfAborted();
     }
     const { skippedLines, firstSkippedLines } = reader;
@@ -57,7 +57,7 @@ export async function replayLog(log: AsyncIterable<Uint8Array>, options: ReplayO
     for (const requests of sorter.sorted()) {
       for (const request of requests) run.add(request);
       options.onProgress?.(run.trial.subject.requests, sorter.count);
-      await breather.pause();
+      await yielder.pause();
       options.signal?.throwIfAborted();
     }
     const { requests, allowed, refused, ...details } = run.finish();
@@ -78,8 +78,8 @@ class LogRun {
   private wholeSeconds = true;
   private unbelieved = 0;
 
-  constructor({ policies, against, trustedProxies, mostCounts, location = 'default' }: ReplayOptions) {
-    const setting = { policies, trustedProxies, mostCounts };
+  constructor({ policies, against, trustedProxies, maxCounts, location = 'default' }: ReplayOptions) {
+    const setting = { policies, trustedProxies, maxCounts };
     this.trial = new Trial(setting, against && { ...setting, policies: against });
     this.router = new LogRouter(policies);
     this.otherRouter = new LogRouter(against ?? []);
@@ -94,7 +94,7 @@ class LogRun {
     this.fromMs ??= request.atMs;
     this.toMs = request.atMs;
     this.wholeSeconds &&= request.atMs % 1000 === 0;
-    const facts = ruling?.sender.request;
+    const facts = ruling?.identity.request;
     if (facts?.stated?.ip && facts.header('x-forwarded-for')) this.unbelieved++;
   }
 
@@ -120,10 +120,14 @@ class LogRun {
     return { ...comparison, from: moment(this.fromMs), to: moment(this.toMs) };
   }
 
-  private rule({ simulation }: Ledger, router: LogRouter, request: PastRequest): Ruling | undefined {
+  private rule(
+    { simulation }: SimulationTotals,
+    router: LogRouter,
+    request: PastRequest,
+  ): SimulatedDecision | undefined {
     const service = router.serviceOf(request);
     if (service === undefined) return undefined;
     // A log holds no descriptors, which alone would make this a promise.
-    return simulation.rule(request, { service, location: this.location }) as Ruling | undefined;
+    return simulation.rule(request, { service, location: this.location }) as SimulatedDecision | undefined;
   }
 }

@@ -1,5 +1,5 @@
 import { fingerprint } from '@weir/policy';
-import { bearingOn } from '../bearing';
+import { relatedPolicies } from '../related-policies';
 import { address, calls, quota, range, sampleOf, steady } from '../test/traffic';
 import { judgeImpact } from './impact';
 import { rankOf } from './rank';
@@ -135,7 +135,7 @@ test("Envoy's descriptors skip the rules whose caller they lack", async () => {
 test('a shared quota is judged on the services that it applies to, with one count', async () => {
   const service = (name) => quota([window('user', '999/min')], { service: name }).policy;
   const proposed = quota([window('ip', '60/min')], { service: 'both', appliesTo: ['a', 'b'] }).policy;
-  const live = bearingOn(proposed, ['a', 'b', 'c'].map(service));
+  const live = relatedPolicies(proposed, ['a', 'b', 'c'].map(service));
   const entries = ['a', 'b'].flatMap(
     (name) => sampleOf(calls({ ip: address(1) }, range(50).fill(0)), 0, name).entries,
   );

@@ -2,7 +2,7 @@ import type { Comparison, Impact } from '@weir/contracts';
 import type { CallerRecord } from '@weir/engine';
 import { CallerCache, describeDuration, type Rule, type ServicePolicy } from '@weir/policy';
 import { isDeepStrictEqual } from 'node:util';
-import { Breather } from '../simulation/breather';
+import { Yielder } from '../simulation/yielder';
 import { Trial } from '../simulation/trial';
 import { counted, percent, roughSpan } from '../wording';
 import { BlindSpots } from './blind-spots';
@@ -16,7 +16,7 @@ interface ImpactQuestion {
   records?: readonly CallerRecord[];
 }
 
-const MOST_LISTED_CALLERS = 100;
+const MAX_LISTED_CALLERS = 100;
 const DIGEST = /(?:sha256:|#)[0-9a-f]{64}/g;
 
 export async function judgeImpact(
@@ -43,18 +43,18 @@ export async function judgeImpact(
     { policies: after.map(without), records },
     { policies: live.map(without), records },
   );
-  const breather = new Breather();
+  const yielder = new Yielder();
   for (const entry of drawn.entries) {
     const { request } = entry;
     const ruling = await trial.subject.simulation.rule(request, entry);
     trial.add(request.atMs, ruling, await trial.against?.simulation.rule(request, entry));
-    await breather.pause();
+    await yielder.pause();
   }
   const result = trial.toComparison(notesOn(question, changed, drawn));
   const lists = [result, result.against, result.newlyAffected].flatMap((list) =>
     list ? [list.callers] : [],
   );
-  for (const list of lists) list.splice(MOST_LISTED_CALLERS);
+  for (const list of lists) list.splice(MAX_LISTED_CALLERS);
   restoreDigests(lists.flat(), drawn);
   const leftOut = unjudged.length > 0 ? ` This leaves out ${counted(unjudged.length, 'rule')}.` : '';
   return { ...answer, enoughData: true, summary: summarise(result, drawn) + leftOut, result };

@@ -5,9 +5,9 @@ import { counted, roughSpan } from '../wording';
 import { rankOf } from './rank';
 
 /** With fewer requests than this, a share of them would be a guess. */
-export const FEWEST_REQUESTS = 100;
+export const MIN_REQUESTS = 100;
 /** The same for callers, where only some were drawn. */
-const FEWEST_DRAWN_CALLERS = 20;
+const MIN_DRAWN_CALLERS = 20;
 
 const CALLER_KINDS = ['apiKey', 'user', 'ip'] as const;
 export type CallerKind = (typeof CALLER_KINDS)[number];
@@ -72,14 +72,14 @@ export function draw({ entries: all, floor }: Sample, kind: CallerKind): Draw {
 
 /** Why nothing can be concluded from a draw, if that is so. */
 export function shortfallOf({ summary: { requests, callers, oneCallerIn } }: Draw): string | undefined {
-  if (oneCallerIn > 1 && (callers < FEWEST_DRAWN_CALLERS || requests < FEWEST_REQUESTS)) {
+  if (oneCallerIn > 1 && (callers < MIN_DRAWN_CALLERS || requests < MIN_REQUESTS)) {
     return (
       `Not enough data: its callers are so busy that only ${counted(callers, 'whole sequence')} fit in the sample, ` +
-      `and it takes ${FEWEST_DRAWN_CALLERS}. Replay an access log instead.`
+      `and it takes ${MIN_DRAWN_CALLERS}. Replay an access log instead.`
     );
   }
-  if (requests >= FEWEST_REQUESTS) return undefined;
-  return `Not enough data: ${counted(requests, 'request')} in the sample of recent traffic, and it takes ${FEWEST_REQUESTS}.`;
+  if (requests >= MIN_REQUESTS) return undefined;
+  return `Not enough data: ${counted(requests, 'request')} in the sample of recent traffic, and it takes ${MIN_REQUESTS}.`;
 }
 
 /** Whether so few callers were drawn that no rule could be judged. */

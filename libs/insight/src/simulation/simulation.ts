@@ -1,10 +1,10 @@
 import { defaultTenant } from '@weir/contracts';
 import { createEngine, type CallerRecord, type Decision, type Engine, type Service } from '@weir/engine';
 import { createMemoryLimiter } from '@weir/limiter';
-import type { Sender, ServicePolicy } from '@weir/policy';
+import type { RequestIdentity, ServicePolicy } from '@weir/policy';
 import { PastFacts, type PastRequest } from './past-request';
 
-const MOST_COUNTS = 200_000;
+const MAX_COUNTS = 200_000;
 
 export interface Setting {
   /** The services that requests go to, and the shared quotas that apply to them. */
@@ -12,7 +12,7 @@ export interface Setting {
   records?: readonly CallerRecord[];
   trustedProxies?: readonly string[];
   /** Bounds its memory. */
-  mostCounts?: number;
+  maxCounts?: number;
 }
 
 /** Where a request went. */
@@ -21,21 +21,21 @@ export interface Destination {
   location: string;
 }
 
-export interface Ruling {
+export interface SimulatedDecision {
   decision: Decision;
-  sender: Sender;
+  identity: RequestIdentity;
 }
 
 /** The production engine on the clock of requests that have passed. They must come in time order. */
 export class Simulation {
   private readonly engines = new Map<string, Engine>();
   private nowMs = 0;
-  private ruling: Ruling | undefined;
+  private ruling: SimulatedDecision | undefined;
 
   constructor(readonly setting: Setting) {}
 
-  get mostCounts(): number {
-    return this.setting.mostCounts ?? MOST_COUNTS;
+  get maxCounts(): number {
+    return this.setting.maxCounts ?? MAX_COUNTS;
   }
 
   /** In every location that has had a request. Their tallies hold the totals. */
@@ -44,7 +44,10 @@ export class Simulation {
   }
 
   /** Undefined where there is no such service. Only Envoy's descriptors take a promise. */
-  rule(request: PastRequest, to: Destination): Ruling | undefined | Promise<Ruling | undefined> {
+  rule(
+    request: PastRequest,
+    to: Destination,
+  ): SimulatedDecision | undefined | Promise<SimulatedDecision | undefined> {
     const engine = this.engines.get(to.location) ?? this.addEngine(to.location);
     const service = engine.service(to.service);
     if (!service) return undefined;
@@ -59,13 +62,13 @@ export class Simulation {
   private addEngine(location: string): Engine {
     const { policies, records = [], trustedProxies = [] } = this.setting;
     const now = (): number => this.nowMs;
-    const limiter = createMemoryLimiter({ now, maxCounters: this.mostCounts });
+    const limiter = createMemoryLimiter({ now, maxCounters: this.maxCounts });
     const engine = createEngine({ limiter, location, trustedProxies, now });
     engine.configure(
       policies.map((policy) => ({ tenant: defaultTenant, version: 0, policy: offline(policy) })),
     );
     for (const record of records) engine.customers.putRecord(defaultTenant, record);
-    engine.observe((_service, _request, decision, { sender }) => (this.ruling = { decision, sender }));
+    engine.observe((_service, _request, decision, { identity }) => (this.ruling = { decision, identity }));
     this.engines.set(location, engine);
     return engine;
   }

@@ -1,6 +1,6 @@
 import type { Comparison } from '@weir/contracts';
 
-const MOST_POINTS = 120;
+const MAX_POINTS = 120;
 /** In seconds. Each divides the next, so that points merge exactly. Past the last, steps double. */
 const STEPS = [1, 5, 15, 60, 300, 900, 3600, 21_600, 86_400];
 
@@ -16,7 +16,7 @@ export class Timeline {
 
   add(atMs: number, refused: boolean, refusedAgainst: boolean): void {
     if (this.points.length === 0) this.startMs = atMs - (atMs % this.stepMs);
-    while (atMs - this.startMs >= MOST_POINTS * this.stepMs) this.widen();
+    while (atMs - this.startMs >= MAX_POINTS * this.stepMs) this.widen();
     const point = this.pointAt(atMs);
     point.requests++;
     if (refused) point.refused++;

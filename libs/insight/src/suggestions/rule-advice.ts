@@ -8,7 +8,7 @@ import {
   type Rate,
   type Rule,
 } from '@weir/policy';
-import type { Breather } from '../simulation/breather';
+import type { Yielder } from '../simulation/yielder';
 import { counted, percent, roughSpan } from '../wording';
 import {
   burstNeededBy,
@@ -23,14 +23,14 @@ import {
 type RuleDocument = QuotaDocument['rules'][number];
 
 /** With fewer, the callers' spread says little. */
-export const FEWEST_CALLERS = 20;
+export const MIN_CALLERS = 20;
 /** The share of callers that a limit should leave untouched. */
 const UNTOUCHED = 0.99;
 const HEADROOM = 1.2;
 /** A limit is lowered only where it is this many times what its callers need. */
 const SLACK = 2;
 /** A burst of more than this many windows' worth is a flood, however quiet its caller is otherwise. */
-const LONGEST_BURST = 5;
+const MAX_BURST = 5;
 
 /** A rule, and the callers that its own `limit` counts. */
 interface RuleTraffic {
@@ -61,7 +61,7 @@ export class RuleAdviser {
 
   constructor(
     private readonly traffic: RuleTraffic,
-    private readonly breather: Breather,
+    private readonly yielder: Yielder,
   ) {
     const { sequences } = traffic;
     this.requests = sequences.reduce((sum, { length }) => sum + length, 0);
@@ -102,7 +102,7 @@ export class RuleAdviser {
     if (now.touched.length <= this.tolerated) return undefined;
     const bursty = now.touched.filter(
       (sequence) =>
-        totalOf(sequence) <= allowance && burstNeededBy(sequence, rate) <= LONGEST_BURST * rate.amount,
+        totalOf(sequence) <= allowance && burstNeededBy(sequence, rate) <= MAX_BURST * rate.amount,
     );
     if (bursty.length === 0 || bursty.length < now.touched.length / 2) return undefined;
     const needed = bursty.reduce((most, sequence) => Math.max(most, burstNeededBy(sequence, rate)), 0);
@@ -130,7 +130,7 @@ export class RuleAdviser {
 
   private async fittingLimit(index: number, rate: Rate, now: Effect): Promise<Advice | undefined> {
     const { rule, sequences, spanMs } = this.traffic;
-    if (sequences.length < FEWEST_CALLERS) return undefined;
+    if (sequences.length < MIN_CALLERS) return undefined;
     const peaks = sequences
       .map((sequence) => peakOf(sequence, rate.windowMs))
       .sort((one, other) => one - other);
@@ -169,7 +169,7 @@ export class RuleAdviser {
       const refusals = refusalsOf(sequence, rule);
       if (refusals > 0) effect.touched.push(sequence);
       effect.refusals += refusals;
-      await this.breather.pause();
+      await this.yielder.pause();
     }
     return effect;
   }

@@ -7,20 +7,20 @@ import {
   commonestKind,
   describeDraw,
   draw,
-  FEWEST_REQUESTS,
+  MIN_REQUESTS,
   kindsOf,
   shortfallOf,
   type Draw,
   type Sample,
 } from '../sample/sample';
-import { Breather } from '../simulation/breather';
+import { Yielder } from '../simulation/yielder';
 import { Simulation } from '../simulation/simulation';
 import { counted, roughSpan } from '../wording';
-import { FEWEST_CALLERS, RuleAdviser, type Advice } from './rule-advice';
+import { MIN_CALLERS, RuleAdviser, type Advice } from './rule-advice';
 import type { Sequence } from './sequences';
 
 /** Each carries a whole document. */
-const MOST_SUGGESTIONS = 12;
+const MAX_SUGGESTIONS = 12;
 
 export interface SuggestionQuestion {
   version: number;
@@ -43,25 +43,25 @@ interface Callers {
 export async function suggest(question: SuggestionQuestion): Promise<Suggestions> {
   const { document, policy, sample, live } = question;
   const blindSpots = new BlindSpots(sample, live);
-  const breather = new Breather();
+  const yielder = new Yielder();
   const mainKind = commonestKind(policy.rules);
   const main = draw(sample, mainKind);
   const studies = new Map<string, { drawn: Draw; callers: Map<Rule, Callers> }>();
   const items: Suggestion[] = [];
 
   for (const [index, rule] of policy.rules.entries()) {
-    if (items.length >= MOST_SUGGESTIONS) break;
+    if (items.length >= MAX_SUGGESTIONS) break;
     const kind = sample.floor === 0 ? mainKind : (kindsOf(rule)[0] ?? mainKind);
     if (!studies.has(kind)) {
       const drawn = kind === mainKind ? main : draw(sample, kind);
-      studies.set(kind, { drawn, callers: await callersIn(drawn, question, breather) });
+      studies.set(kind, { drawn, callers: await callersIn(drawn, question, yielder) });
     }
     const { drawn, callers } = studies.get(kind)!;
     const seen = callers.get(rule);
     const sequences = [...(seen?.sequences.values() ?? [])];
     const advice = seen ? [] : unusedAdvice(rule, question);
     const isEnough =
-      !shortfallOf(drawn) && sequences.reduce((sum, { length }) => sum + length, 0) >= FEWEST_REQUESTS;
+      !shortfallOf(drawn) && sequences.reduce((sum, { length }) => sum + length, 0) >= MIN_REQUESTS;
     if (seen && isEnough && !blindSpots.reasonFor(rule, policy, kind)) {
       const refusedUnderOverrides = seen.refusedUnderOverrides.size;
       const traffic = {
@@ -71,14 +71,14 @@ export async function suggest(question: SuggestionQuestion): Promise<Suggestions
         refusedUnderOverrides,
         spanMs: drawn.spanMs,
       };
-      advice.push(...(await new RuleAdviser(traffic, breather).advise()));
+      advice.push(...(await new RuleAdviser(traffic, yielder).advise()));
     }
     items.push(...advice.flatMap((each) => suggestionOf(each, index, question)));
-    await breather.pause();
+    await yielder.pause();
   }
   const shortfall = shortfallOf(main);
   const tooFew =
-    main.summary.callers < FEWEST_CALLERS ? ` It takes ${FEWEST_CALLERS} callers to suggest a limit.` : '';
+    main.summary.callers < MIN_CALLERS ? ` It takes ${MIN_CALLERS} callers to suggest a limit.` : '';
   return {
     enoughData: !shortfall,
     summary: shortfall ?? `From ${describeDraw(main)}.${tooFew}`,
@@ -91,27 +91,27 @@ export async function suggest(question: SuggestionQuestion): Promise<Suggestions
 async function callersIn(
   { entries }: Draw,
   { live, records }: SuggestionQuestion,
-  breather: Breather,
+  yielder: Yielder,
 ): Promise<Map<Rule, Callers>> {
   const simulation = new Simulation({ policies: live, records });
   const byRule = new Map<Rule, Callers>();
   for (const entry of entries) {
     const decision = (await simulation.rule(entry.request, entry))?.decision;
-    forEachCounted(decision ? [...decision.limits, ...decision.shadowLimits] : [], (standing, refused) => {
+    forEachCounted(decision ? [...decision.limits, ...decision.shadowLimits] : [], (status, refused) => {
       const {
         rule: { rule },
         rate,
-      } = standing.active;
+      } = status.active;
       if (!byRule.has(rule)) byRule.set(rule, { sequences: new Map(), refusedUnderOverrides: new Set() });
       const { sequences, refusedUnderOverrides } = byRule.get(rule)!;
       // Preflights are counted apart, which their limit's scope shows.
-      const count = JSON.stringify([entry.location, standing.limit.spec.scope, standing.caller]);
+      const count = JSON.stringify([entry.location, status.limit.spec.scope, status.caller]);
       if (rule.limits.includes(rate)) {
         if (!sequences.has(count)) sequences.set(count, []);
-        sequences.get(count)!.push({ atMs: entry.request.atMs, cost: standing.cost });
+        sequences.get(count)!.push({ atMs: entry.request.atMs, cost: status.cost });
       } else if (refused) refusedUnderOverrides.add(count);
     });
-    await breather.pause();
+    await yielder.pause();
   }
   return byRule;
 }
@@ -119,7 +119,7 @@ async function callersIn(
 function unusedAdvice({ name, limits, upstreams }: Rule, { usage }: SuggestionQuestion): Advice[] {
   // A rule that blocks is meant to match little, and one with an upstream also routes.
   const hasOtherUse = upstreams.length > 0 || limits.some(({ amount }) => amount === 0);
-  if (hasOtherUse || usage.requests < FEWEST_REQUESTS || usage.rulesMet.has(name)) return [];
+  if (hasOtherUse || usage.requests < MIN_REQUESTS || usage.rulesMet.has(name)) return [];
   const evidence = [
     `None of the ${counted(usage.requests, 'request')} in the last ${roughSpan(usage.spanMs)} met it.`,
     'Check its match for a slip first. A rule for a route that is seldom called may be worth keeping.',

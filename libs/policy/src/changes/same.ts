@@ -1,6 +1,6 @@
 import { resolveDocument } from '../document/resolve';
 import type { QuotaDocument } from '../document/schema';
-import { isRecord } from '../values/reading';
+import { isRecord } from '../values/parsed';
 
 /** JSON with its keys in order, since a database hands them back in its own. */
 export function canonicalJson(value: unknown): string | undefined {

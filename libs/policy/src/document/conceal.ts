@@ -1,6 +1,6 @@
 import { isSecretHeader, isSecretSource } from '../matching';
 import { parseCallerSource } from '../values/caller-source';
-import { listOf } from '../values/reading';
+import { listOf } from '../values/parsed';
 import { asFingerprint } from '../values/secrets';
 import { resolveApiKey } from './resolve';
 import type { QuotaDocument } from './schema';

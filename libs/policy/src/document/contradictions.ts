@@ -1,15 +1,15 @@
 // Mistakes that lie between fields, each of which is valid alone.
 import { isFingerprint, pathParameters } from '../matching';
 import { parseCallerSource } from '../values/caller-source';
-import { isUnlimited, longestWindowMs } from '../values/limit';
+import { isUnlimited, maxWindowMs } from '../values/limit';
 import { parseAddressRange, parseUpstream } from '../values/network';
-import { listOf, quote, sure } from '../values/reading';
+import { listOf, quote, sure } from '../values/parsed';
 import type { Finding, Path } from './problem';
 import { hasBurst, resolveRate } from './resolve';
 import { ruleDefaults, type LimitDocument } from './schema';
 import type { SoundDocument, SoundRule } from './sound-parts';
 
-const mostLogEntries = 10_000;
+const maxLogEntries = 10_000;
 
 export function* contradictions(document: SoundDocument): Generator<Finding> {
   const proxies = [document, ...document.rules].some(({ upstream }) => upstream !== undefined);
@@ -103,14 +103,14 @@ function* limitContradictions(rule: SoundRule, limit: LimitDocument, base: Path)
     if (calendarMonth && algorithm !== 'fixed-window') {
       yield { path, message: 'A calendar month needs algorithm: fixed-window. Set that, or write 30days.' };
     }
-    if (algorithm === 'sliding-log' && amount > mostLogEntries) {
+    if (algorithm === 'sliding-log' && amount > maxLogEntries) {
       yield { path, message: 'A sliding log holds up to 10,000. Lower the amount, or use sliding-window.' };
     }
     if (amount === 0) {
       if (burst > 0) yield { path, message: 'A limit of 0 never refills a burst. Remove the burst.' };
     } else if (burst === 0) {
       yield { path, message: 'A burst of 0 lets nothing through. Use 1 or more; to block, write 0/s.' };
-    } else if (burst / amount > longestWindowMs / windowMs) {
+    } else if (burst / amount > maxWindowMs / windowMs) {
       yield { path, message: 'This burst takes over 31 days to refill. Lower it, or raise the rate.' };
     } else if (cost && cost > burst) {
       const room = hasBurst(algorithm) ? 'burst' : 'amount';

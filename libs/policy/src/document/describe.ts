@@ -3,7 +3,7 @@ import { shortFingerprint } from '../values/secrets';
 import { timeUnits } from '../values/time';
 
 const numbers = new Intl.NumberFormat('en-US');
-const mostNamed = 5;
+const maxNamed = 5;
 
 export function describeAmount(amount: number): string {
   return numbers.format(amount);
@@ -60,7 +60,7 @@ function describeList(items: readonly string[], most: number): string {
 /** "POST /v1/orders", "every request except /health". */
 export function describeMatch(
   { methods, path, except, headers, attributes }: RuleMatch,
-  most = mostNamed,
+  most = maxNamed,
 ): string {
   const conditions = [...Object.entries(headers), ...Object.entries(attributes)].map(
     ([name, value]) => `${name}: ${value}`,
@@ -75,7 +75,7 @@ export function describeMatch(
 }
 
 /** Whom an override fits: "alice, bob in eu until 2030-01-01 00:00 UTC". */
-export function describeAudience({ callers, plans, locations, untilMs }: Override, most = mostNamed): string {
+export function describeAudience({ callers, plans, locations, untilMs }: Override, most = maxNamed): string {
   return [
     callers ? describeList(callers, most) : 'everybody',
     plans && `on plan ${describeList(plans, most)}`,

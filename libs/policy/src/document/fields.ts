@@ -1,7 +1,7 @@
 // The kinds of value that a quota document is made of. Each accepts what people type, and says how to mend the rest.
 import { z } from 'zod';
 import { largestAmount, parseWholeNumber } from '../values/limit';
-import { listOf, quote } from '../values/reading';
+import { listOf, quote } from '../values/parsed';
 import { choiceSpelled, suggest } from '../values/spelling';
 import { parseDuration } from '../values/time';
 
@@ -76,12 +76,11 @@ export function wholeNumber(least: number): z.ZodType<number> {
   );
 }
 
-export function duration(leastMs: number): z.ZodType<string> {
+export function duration(minMs: number): z.ZodType<string> {
   return text('a duration, such as 5s', (typed) => {
-    const reading = parseDuration(typed);
-    if (reading.value === undefined || (reading.value >= leastMs && reading.value <= 3_600_000))
-      return reading;
-    return { problem: `Must be from ${leastMs}ms to 1h.` };
+    const parsed = parseDuration(typed);
+    if (parsed.value === undefined || (parsed.value >= minMs && parsed.value <= 3_600_000)) return parsed;
+    return { problem: `Must be from ${minMs}ms to 1h.` };
   });
 }
 

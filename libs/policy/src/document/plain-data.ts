@@ -1,12 +1,12 @@
-import { isRecord } from '../values/reading';
+import { isRecord } from '../values/parsed';
 import type { Finding, Path } from './problem';
 
-export const mostDocumentBytes = 2 * 1024 * 1024;
-export const mostRules = 5000;
+export const maxDocumentBytes = 2 * 1024 * 1024;
+export const maxRules = 5000;
 export const tooLarge = 'Is larger than 2 MB, the most that Weir reads at once. Split it up.';
 
 const deepestNesting = 12;
-const mostQuickBytes = 16 * 1024;
+const maxQuickBytes = 16 * 1024;
 
 export function tooManyRules(count: number): string {
   return `Has ${count.toLocaleString('en-US')} rules, and a document may have 5,000. Split the service, or widen paths with /*.`;
@@ -14,22 +14,22 @@ export function tooManyRules(count: number): string {
 
 /** Why a document is not worth reading any further. */
 export function sizeFinding(document: unknown): Finding | undefined {
-  if (isRecord(document) && Array.isArray(document.rules) && document.rules.length > mostRules) {
+  if (isRecord(document) && Array.isArray(document.rules) && document.rules.length > maxRules) {
     return { path: ['rules'], message: tooManyRules(document.rules.length) };
   }
-  const message = excess(document, mostDocumentBytes);
+  const message = excess(document, maxDocumentBytes);
   return message === undefined ? undefined : { path: [], message };
 }
 
 /** Whether a document, as data or as text, is checked or refused within milliseconds. */
 export function isQuickToCheck(document: string | object): boolean {
   // Aliases can make a short text stand for a large document.
-  if (typeof document === 'string') return document.length <= mostQuickBytes && !/&\S/.test(document);
-  return excess(document, mostQuickBytes) === undefined || sizeFinding(document) !== undefined;
+  if (typeof document === 'string') return document.length <= maxQuickBytes && !/&\S/.test(document);
+  return excess(document, maxQuickBytes) === undefined || sizeFinding(document) !== undefined;
 }
 
 /** Its time is bounded, even on a cyclic value. */
-function excess(document: unknown, mostBytes: number): string | undefined {
+function excess(document: unknown, maxBytes: number): string | undefined {
   let size = 0;
   const pending = [{ value: document, depth: 0 }];
   for (const { value, depth } of pending) {
@@ -38,9 +38,9 @@ function excess(document: unknown, mostBytes: number): string | undefined {
     else if (typeof value === 'object' && value !== null) {
       const children: unknown[] = Array.isArray(value) ? value : Object.entries(value).flat();
       size += children.length;
-      if (size <= mostBytes) for (const child of children) pending.push({ value: child, depth: depth + 1 });
+      if (size <= maxBytes) for (const child of children) pending.push({ value: child, depth: depth + 1 });
     }
-    if (size > mostBytes) return tooLarge;
+    if (size > maxBytes) return tooLarge;
   }
   return undefined;
 }

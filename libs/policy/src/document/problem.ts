@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { quote } from '../values/reading';
+import { quote } from '../values/parsed';
 
 export interface Problem {
   /** Such as `rules[0].limit`. Empty for the document as a whole. */
@@ -35,13 +35,13 @@ export function toProblem({ path, message, concealed }: Finding): Problem {
   return { path: formatPath(concealed ? path.slice(0, -1) : path), message };
 }
 
-const mostListed = 10_000;
+const maxListed = 10_000;
 
 /** Bounds the answer to a file that is wrong all over. */
 export function capped(problems: Problem[]): Problem[] {
-  if (problems.length <= mostListed) return problems;
-  const message = `There are ${problems.length - mostListed} more problems. Mend those above first.`;
-  return [...problems.slice(0, mostListed), { path: '', message }];
+  if (problems.length <= maxListed) return problems;
+  const message = `There are ${problems.length - maxListed} more problems. Mend those above first.`;
+  return [...problems.slice(0, maxListed), { path: '', message }];
 }
 
 /** `file:line: path: message`, with the parts that are known. */

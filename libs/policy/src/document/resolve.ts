@@ -11,7 +11,7 @@ import type {
 import { parseCallerSource } from '../values/caller-source';
 import { isUnlimited, parseLimit } from '../values/limit';
 import { parseAddressRange, parseCorsOrigin, parseHost, parseUpstream } from '../values/network';
-import { listOf, sure, type Reading } from '../values/reading';
+import { listOf, sure, type Parsed } from '../values/parsed';
 import { parseDuration, parseMoment } from '../values/time';
 import {
   ruleDefaults,
@@ -39,7 +39,7 @@ export function resolveDocument(document: QuotaDocument): ServicePolicy {
   };
 }
 
-function readAll(typed: string | string[] | undefined, read: (text: string) => Reading<string>): string[] {
+function readAll(typed: string | string[] | undefined, read: (text: string) => Parsed<string>): string[] {
   return [...new Set(listOf(typed).map((text) => sure(read(text))))];
 }
 

@@ -10,7 +10,7 @@ import {
   parseHttpUrl,
   parseUpstream,
 } from '../values/network';
-import { sure } from '../values/reading';
+import { sure } from '../values/parsed';
 import { parseMoment } from '../values/time';
 import {
   asFlag,

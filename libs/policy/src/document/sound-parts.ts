@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { isRecord } from '../values/reading';
+import { isRecord } from '../values/parsed';
 import {
   documentSchema,
   overrideSchema,

@@ -2,12 +2,12 @@
 import { parsePathPattern, type PathPattern } from '../matching';
 import { isUnlimited } from '../values/limit';
 import { PatternIndex } from '../values/pattern-index';
-import { listOf } from '../values/reading';
+import { listOf } from '../values/parsed';
 import type { Finding } from './problem';
 import { hasBurst } from './resolve';
 import { ruleDefaults, type QuotaDocument, type RuleDocument } from './schema';
 
-const mostUnguardedNamed = 5;
+const maxUnguardedNamed = 5;
 
 export function* warnings(document: QuotaDocument): Generator<Finding> {
   if (document.rules.length === 0) {
@@ -33,9 +33,9 @@ function unguardedKeys(rules: RuleDocument[], prefix: PathPattern): Finding[] {
   const unguarded = [...rules.entries()].filter(
     ([, rule]) => listOf(rule.by).some((source) => /^(apiKey|header:)/.test(source)) && !isGuarded(rule),
   );
-  const others = unguarded.length - mostUnguardedNamed;
-  return unguarded.slice(0, mostUnguardedNamed).map(([index, { name }], position) => {
-    const rest = others > 0 && position === mostUnguardedNamed - 1 ? ` and ${others} more` : '';
+  const others = unguarded.length - maxUnguardedNamed;
+  return unguarded.slice(0, maxUnguardedNamed).map(([index, { name }], position) => {
+    const rest = others > 0 && position === maxUnguardedNamed - 1 ? ` and ${others} more` : '';
     return {
       path: ['rules', index, 'by'],
       message: `Weir doesn't check keys, so each invented value gets its own allowance of "${name}"${rest}. Add a rule by ip or all over the same requests.`,

@@ -1,5 +1,5 @@
 import { inspectDocument, type CheckedDocument } from '../document/check';
-import { mostDocumentBytes, tooLarge } from '../document/plain-data';
+import { maxDocumentBytes, tooLarge } from '../document/plain-data';
 import { capped, toProblem, type Finding, type Problem } from '../document/problem';
 import { resolveDocument } from '../document/resolve';
 import type { QuotaDocument } from '../document/schema';
@@ -75,11 +75,11 @@ function checkSource(source: Source): QuotaFile {
 
 function sourceOf(content: string | Uint8Array, fileName: string): Source {
   const refuse = (message: string): Source => ({ documents: [], problems: [{ path: '', message }] });
-  if (exceeds(content, mostDocumentBytes)) return refuse(tooLarge);
+  if (exceeds(content, maxDocumentBytes)) return refuse(tooLarge);
   const text = textOf(content);
   if (text.includes('\0')) return refuse('Is not text that Weir can read. Save it as UTF-8.');
   const service = /([^/\\]*)\.rules$/i.exec(fileName)?.[1];
   if (service !== undefined) return readRules(text, slugOf(service) || service);
   const tooMany = ruleCountProblem(text);
-  return tooMany ? { documents: [], problems: [tooMany] } : readYaml(text, mostDocumentBytes);
+  return tooMany ? { documents: [], problems: [tooMany] } : readYaml(text, maxDocumentBytes);
 }

@@ -1,7 +1,7 @@
 // Parsing thousands of rules takes seconds. A file with too many is known by its layout, and refused before that.
-import { mostRules, tooManyRules } from '../document/plain-data';
+import { maxRules, tooManyRules } from '../document/plain-data';
 import type { Problem } from '../document/problem';
-import { isRecord, listOf } from '../values/reading';
+import { isRecord, listOf } from '../values/parsed';
 
 /** `rules:` at the left margin, and the lines up to the next field or document. */
 const blockList = /^rules:([^]*?)(?=\n(?:[^\s#-]|---)|$(?![^]))/gm;
@@ -30,7 +30,7 @@ export function ruleCountProblem(text: string): Problem | undefined {
       offset: list.index,
     })),
   ];
-  const long = lists.find(({ length }) => length > mostRules);
+  const long = lists.find(({ length }) => length > maxRules);
   if (!long) return undefined;
   const line = text.slice(0, long.offset).split('\n').length;
   return { path: 'rules', message: tooManyRules(long.length), line, column: 1 };

@@ -18,9 +18,9 @@ export interface Source {
   problems: Problem[];
 }
 
-export function exceeds(content: string | Uint8Array, mostBytes: number): boolean {
-  if (content.length > mostBytes) return true;
-  return typeof content === 'string' && new TextEncoder().encode(content).length > mostBytes;
+export function exceeds(content: string | Uint8Array, maxBytes: number): boolean {
+  if (content.length > maxBytes) return true;
+  return typeof content === 'string' && new TextEncoder().encode(content).length > maxBytes;
 }
 
 /** The text of a file, with every line ending in \n. */

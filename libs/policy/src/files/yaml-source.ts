@@ -1,14 +1,14 @@
 import { isAlias, isMap, isScalar, isSeq, LineCounter, parseAllDocuments } from 'yaml';
 import type { Node, Pair, ParsedNode } from 'yaml';
 import type { Path, Problem } from '../document/problem';
-import { isRecord, listOf } from '../values/reading';
+import { isRecord, listOf } from '../values/parsed';
 import type { Position, Source, SourceDocument } from './source';
 import { describeSyntaxError, slipsIn } from './syntax-errors';
 
 const deepestNesting = 200;
 
 /** Reads YAML, and so JSON. A list at the top is a list of documents. */
-export function readYaml(text: string, mostAliasedBytes: number): Source {
+export function readYaml(text: string, maxAliasedBytes: number): Source {
   const lineCounter = new LineCounter();
   const positionOf = (offset: number): Position => {
     const { line, col } = lineCounter.linePos(offset);
@@ -21,7 +21,7 @@ export function readYaml(text: string, mostAliasedBytes: number): Source {
     // One slip sets off several errors on its line.
     if (problems.at(-1)?.line !== position.line) problems.push({ path: '', message, ...position });
   };
-  const converter = new Converter(report, mostAliasedBytes);
+  const converter = new Converter(report, maxAliasedBytes);
 
   // The parser's own search for duplicate keys takes quadratic time.
   const all = parseAllDocuments(text, { lineCounter, prettyErrors: false, uniqueKeys: false });

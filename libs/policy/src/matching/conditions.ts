@@ -4,7 +4,7 @@ import { PathTree } from './path-tree';
 import type { Reading } from './readings';
 import { linesOf, METHOD_OVERRIDES, ownValue, type RequestFacts } from './request';
 import { isFingerprint } from './secrets';
-import type { Sender } from './sender';
+import type { RequestIdentity } from './request-identity';
 import { queryValues } from './target';
 import { textOfBytes } from './text';
 
@@ -34,12 +34,12 @@ export class Conditions {
     this.attributes = expectationsOf(attributes);
   }
 
-  mismatch(sender: Sender, reading: Reading | undefined): Mismatch | undefined {
-    const { request } = sender;
+  mismatch(identity: RequestIdentity, reading: Reading | undefined): Mismatch | undefined {
+    const { request } = identity;
     if (this.methods && !hasMethod(request, this.methods)) return WRONG_METHOD;
     if (reading && this.except?.find(reading).length) return EXCEPTED;
     for (const expected of this.headers) {
-      if (!hasHeader(sender, expected)) return { on: 'header', name: expected.name };
+      if (!hasHeader(identity, expected)) return { on: 'header', name: expected.name };
     }
     for (const { name, value } of this.attributes) {
       if (ownValue(request.stated?.attributes, name) !== value) return { on: 'attribute', name };
@@ -68,15 +68,15 @@ function namesAny(asked: readonly string[], methods: readonly string[]): boolean
   return asked.some((method) => methods.includes(method.trim().toUpperCase()));
 }
 
-function hasHeader(sender: Sender, expected: Expectation): boolean {
-  const value = sender.request.header(expected.name);
+function hasHeader(identity: RequestIdentity, expected: Expectation): boolean {
+  const value = identity.request.header(expected.name);
   if (value === undefined) return false;
-  if (isExpected(sender, value, expected)) return true;
-  const lines = linesOf(sender.request, expected.name, value);
-  return lines?.some((line) => isExpected(sender, line, expected)) ?? false;
+  if (isExpected(identity, value, expected)) return true;
+  const lines = linesOf(identity.request, expected.name, value);
+  return lines?.some((line) => isExpected(identity, line, expected)) ?? false;
 }
 
-function isExpected(sender: Sender, sent: string, { value, isSecret }: Expectation): boolean {
+function isExpected(identity: RequestIdentity, sent: string, { value, isSecret }: Expectation): boolean {
   const text = textOfBytes(sent);
-  return value === (isSecret ? sender.surroundings.callers.byValue('', text, true).name : text);
+  return value === (isSecret ? identity.identityContext.callers.byValue('', text, true).name : text);
 }

@@ -5,10 +5,10 @@ import { parsePathPattern } from './path-pattern';
 import type { Reading } from './readings';
 import { ownValue } from './request';
 import { isSecretHeader } from './secrets';
-import { DOUBTS, type Sender } from './sender';
+import { IDENTITY_WARNINGS, type RequestIdentity } from './request-identity';
 
 /** A rule's `by` on one request. */
-export interface Occasion {
+export interface MatchContext {
   readonly reading: Reading | undefined;
   /** The instance that would serve the request, for `by: upstream`. */
   readonly upstream: string | undefined;
@@ -47,61 +47,66 @@ export class CountedBy {
   }
 
   /** The value of the first part, which an override's `callers` speak of. */
-  firstValue(sender: Sender, occasion: Occasion): Caller | undefined {
-    return valueOf(this.first, sender, occasion);
+  firstValue(identity: RequestIdentity, matchContext: MatchContext): Caller | undefined {
+    return valueOf(this.first, identity, matchContext);
   }
 
   /** The client's address stands in for a part that has no believable value. */
-  caller(sender: Sender, occasion: Occasion, firstValue: Caller | undefined): Caller {
-    let caller = firstValue ?? fallBack(sender);
+  caller(identity: RequestIdentity, matchContext: MatchContext, firstValue: Caller | undefined): Caller {
+    let caller = firstValue ?? fallBack(identity);
     for (const part of this.others) {
-      caller = sender.surroundings.callers.combine(
+      caller = identity.identityContext.callers.combine(
         caller,
-        valueOf(part, sender, occasion) ?? fallBack(sender),
+        valueOf(part, identity, matchContext) ?? fallBack(identity),
       );
     }
     return caller;
   }
 
   /** Whether the request gives every part itself. The peer's address doesn't count: it may be a gateway's. */
-  isStated(sender: Sender, occasion: Occasion): boolean {
+  isStated(identity: RequestIdentity, matchContext: MatchContext): boolean {
     return [this.first, ...this.others].every((part) =>
-      part.kind === 'ip' ? Boolean(sender.request.stated?.ip) : valueOf(part, sender, occasion),
+      part.kind === 'ip' ? Boolean(identity.request.stated?.ip) : valueOf(part, identity, matchContext),
     );
   }
 }
 
-function fallBack(sender: Sender): Caller {
-  sender.doubts |= DOUBTS['missing-caller'];
-  return sender.address();
+function fallBack(identity: RequestIdentity): Caller {
+  identity.warnings |= IDENTITY_WARNINGS['missing-caller'];
+  return identity.address();
 }
 
-function valueOf(part: Part, sender: Sender, occasion: Occasion): Caller | undefined {
+function valueOf(part: Part, identity: RequestIdentity, matchContext: MatchContext): Caller | undefined {
   switch (part.kind) {
     case 'ip':
-      return sender.address();
+      return identity.address();
     case 'apiKey':
-      return sender.apiKey();
+      return identity.apiKey();
     case 'user':
-      return sender.user();
+      return identity.user();
     case 'all':
       return ALL;
     case 'account':
-      return sender.account() ?? sender.user() ?? sender.apiKey();
+      return identity.account() ?? identity.user() ?? identity.apiKey();
     case 'header': {
-      const { apiKey } = sender.policy;
+      const { apiKey } = identity.policy;
       const isSecret = part.namesCredential || ('header' in apiKey && apiKey.header === part.name);
-      return named(part, sender, sender.header(part.name), isSecret);
+      return named(part, identity, identity.header(part.name), isSecret);
     }
     case 'param':
-      return named(part, sender, occasion.reading?.[part.segment], false);
+      return named(part, identity, matchContext.reading?.[part.segment], false);
     case 'attribute':
-      return named(part, sender, ownValue(sender.request.stated?.attributes, part.name), false);
+      return named(part, identity, ownValue(identity.request.stated?.attributes, part.name), false);
     case 'upstream':
-      return named(part, sender, occasion.upstream, false) ?? ALL;
+      return named(part, identity, matchContext.upstream, false) ?? ALL;
   }
 }
 
-function named(part: Part, sender: Sender, value: string | undefined, isSecret: boolean): Caller | undefined {
-  return value ? sender.surroundings.callers.byValue(part.prefix, value, isSecret) : undefined;
+function named(
+  part: Part,
+  identity: RequestIdentity,
+  value: string | undefined,
+  isSecret: boolean,
+): Caller | undefined {
+  return value ? identity.identityContext.callers.byValue(part.prefix, value, isSecret) : undefined;
 }

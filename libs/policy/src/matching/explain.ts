@@ -11,8 +11,8 @@ import { rangeSetOf } from './range-map';
 import { readingsOf } from './readings';
 import { preflightMethodOf } from './request';
 import { isProxying, Routes } from './routes';
-import { Rulebook, type Match } from './rulebook';
-import { DOUBTS, Sender, type Surroundings } from './sender';
+import { RuleSet, type Match } from './rule-set';
+import { IDENTITY_WARNINGS, RequestIdentity, type IdentityContext } from './request-identity';
 
 export interface Explanation {
   service: string;
@@ -66,22 +66,23 @@ export function explainRequest(
 ): Explanation {
   const request = factsOf(example);
   const notes = new Set<string>();
-  const newSender = (): Sender => new Sender(request, policy, surroundingsOf(example, notes));
-  const sender = newSender();
+  const newIdentity = (): RequestIdentity =>
+    new RequestIdentity(request, policy, identityContextOf(example, notes));
+  const identity = newIdentity();
   const entries = [policy, ...sharedQuotas].flatMap(({ rules, service }) =>
     rules.map((rule) => ({ rule, owner: service })),
   );
-  const rulebook = new Rulebook(entries);
-  const matches = rulebook.match(sender, []);
-  const mismatches = rulebook.mismatches(sender);
-  const upstreams = rulebook.upstreamsFor(sender, matches) ?? policy.upstreams;
-  const exempt = rangeSetOf(policy.exempt.map(parseRange)).covers(sender.address().address);
+  const ruleSet = new RuleSet(entries);
+  const matches = ruleSet.match(identity, []);
+  const mismatches = ruleSet.mismatches(identity);
+  const upstreams = ruleSet.upstreamsFor(identity, matches) ?? policy.upstreams;
+  const exempt = rangeSetOf(policy.exempt.map(parseRange)).covers(identity.address().address);
 
-  const rules = rulebook.rules.map((compiled): RuleExplanation => {
+  const rules = ruleSet.rules.map((compiled): RuleExplanation => {
     const { rule, owner } = compiled.entry;
     const mismatch = mismatches.get(compiled);
     const own = exempt ? [] : matches.filter((match) => match.compiled === compiled);
-    const counts = own.flatMap((match) => countsOf({ ...match, upstream: upstreams[0] }, newSender()));
+    const counts = own.flatMap((match) => countsOf({ ...match, upstream: upstreams[0] }, newIdentity()));
     return {
       name: rule.name,
       owner,
@@ -104,7 +105,7 @@ export function explainRequest(
   return {
     service: policy.service,
     notRouted: whyNotRouted(policy, example, upstreams),
-    client: sender.address().name,
+    client: identity.address().name,
     exempt,
     upstreams,
     rules,
@@ -112,7 +113,10 @@ export function explainRequest(
   };
 }
 
-function surroundingsOf({ plan, location = 'default' }: ExampleRequest, notes: Set<string>): Surroundings {
+function identityContextOf(
+  { plan, location = 'default' }: ExampleRequest,
+  notes: Set<string>,
+): IdentityContext {
   return {
     callers: new CallerCache(),
     trustedProxies: rangeSetOf([]),
@@ -135,22 +139,22 @@ function claimedUser({ claim }: JwtSource, token: string): string | undefined {
   }
 }
 
-function countsOf(match: Match<Entry>, sender: Sender): CountExplanation[] {
+function countsOf(match: Match<Entry>, identity: RequestIdentity): CountExplanation[] {
   const { entry, countedBy, overrides } = match.compiled;
-  const firstValue = countedBy.firstValue(sender, match);
-  const index = overrides.indexFor(sender, firstValue);
+  const firstValue = countedBy.firstValue(identity, match);
+  const index = overrides.indexFor(identity, firstValue);
   const override = entry.rule.overrides[index];
   const rates = override?.limits ?? entry.rule.limits;
-  const caller = countedBy.caller(sender, match, firstValue).name;
+  const caller = countedBy.caller(identity, match, firstValue).name;
   const count = {
     caller,
     shownAs: formatCaller(caller),
-    fallback: (sender.doubts & DOUBTS['missing-caller']) !== 0,
+    fallback: (identity.warnings & IDENTITY_WARNINGS['missing-caller']) !== 0,
     override: override && (override.name ?? String(index + 1)),
     limit: describeLimits(rates, entry.rule.unit),
     rates,
   };
-  return [count, ...(sender.alternative ? countsOf(match, sender.alternative) : [])];
+  return [count, ...(identity.alternative ? countsOf(match, identity.alternative) : [])];
 }
 
 function reasonFor(mismatch: Mismatch, { match }: Rule): string {

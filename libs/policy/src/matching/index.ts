@@ -25,8 +25,15 @@ export {
 export { RangeMap, rangeSetOf, type RangeSet } from './range-map';
 export { ownValue, preflightMethodOf, type RequestFacts, type StatedFacts } from './request';
 export { isProxying, Routes, takesOn } from './routes';
-export { Rulebook, type CompiledRule, type Match } from './rulebook';
+export { RuleSet, type CompiledRule, type Match } from './rule-set';
 export { fingerprint, isFingerprint, isSecretHeader, isSecretSource } from './secrets';
-export { DOUBTS, planOf, Sender, type Doubt, type Membership, type Surroundings } from './sender';
+export {
+  IDENTITY_WARNINGS,
+  planOf,
+  RequestIdentity,
+  type IdentityWarning,
+  type Membership,
+  type IdentityContext,
+} from './request-identity';
 export { resolveDotSegments } from './target';
 export { detached } from './text';

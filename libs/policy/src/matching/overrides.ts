@@ -4,10 +4,10 @@ import type { Caller } from './caller-cache';
 import { namePrefixOf, typedValue } from './caller-names';
 import { rangeSetOf, type RangeSet } from './range-map';
 import { isFingerprint } from './secrets';
-import type { PlanHolder, Sender } from './sender';
+import type { PlanHolder, RequestIdentity } from './request-identity';
 
 /** Whom an override is picked for: a request's sender, or a caller that is looked up by name. */
-export type Applicant = Pick<Sender, 'surroundings' | 'plan'>;
+export type Applicant = Pick<RequestIdentity, 'identityContext' | 'plan'>;
 
 type CallerTest = (caller: Caller, applicant: Applicant) => boolean;
 
@@ -49,12 +49,12 @@ export class Overrides {
   ): boolean {
     const { locations, untilMs } = override;
     if (lists && !(value && lists(value, applicant))) return false;
-    if (locations && !locations.includes(applicant.surroundings.location)) return false;
+    if (locations && !locations.includes(applicant.identityContext.location)) return false;
     if (plans) {
       const plan = applicant.plan(this.planHolder);
       if (plan === undefined || !plans.includes(plan)) return false;
     }
-    return untilMs === undefined || applicant.surroundings.now() < untilMs;
+    return untilMs === undefined || applicant.identityContext.now() < untilMs;
   }
 }
 
@@ -68,8 +68,8 @@ function callerTest(source: CallerSource, values: readonly string[]): CallerTest
   const names = new Set(values.map((value) => prefix + typedValue(value, isSecret)));
   if (source.kind !== 'header') return ({ name }) => names.has(name);
   // A header may have become secret, or stopped being so, since the values were saved: compare fingerprints.
-  return ({ name }, { surroundings }) => {
+  return ({ name }, { identityContext }) => {
     const value = name.slice(prefix.length);
-    return names.has(isFingerprint(value) ? name : surroundings.callers.byValue(prefix, value, true).name);
+    return names.has(isFingerprint(value) ? name : identityContext.callers.byValue(prefix, value, true).name);
   };
 }

@@ -2,9 +2,9 @@
 import type { Problem } from '../document/problem';
 import { exceeds, textOf } from '../files/source';
 import { readYaml } from '../files/yaml-source';
-import { isRecord, quote } from '../values/reading';
+import { isRecord, quote } from '../values/parsed';
 
-export const mostOpenApiBytes = 20 * 1024 * 1024;
+export const maxOpenApiBytes = 20 * 1024 * 1024;
 
 export type Mapping = Record<string, unknown>;
 
@@ -32,12 +32,12 @@ export class Unusable extends Error {
 }
 
 const methods = ['get', 'post', 'put', 'patch', 'delete', 'head', 'options', 'trace'];
-const longestReferenceChain = 16;
+const maxReferenceChain = 16;
 
 export const mappingOf = (value: unknown): Mapping => (isRecord(value) ? value : {});
 
 export function readDescription(content: string | Uint8Array): Mapping {
-  if (exceeds(content, mostOpenApiBytes))
+  if (exceeds(content, maxOpenApiBytes))
     throw Unusable.because('Is larger than 20 MB. Split the description.');
   const description = mappingOf(parse(textOf(content)));
   const version = description.openapi ?? description.swagger;
@@ -52,7 +52,7 @@ function parse(text: string): unknown {
     // Many times faster than the YAML parser, which reads everything else and says where a mistake is.
     return JSON.parse(text);
   } catch {
-    const { documents, problems } = readYaml(text, mostOpenApiBytes);
+    const { documents, problems } = readYaml(text, maxOpenApiBytes);
     if (problems.length > 0) throw new Unusable(problems);
     return documents[0]?.value;
   }
@@ -70,7 +70,7 @@ export function dereference(description: Mapping, value: unknown, hops = 0): Map
     .split('/')
     .map((step) => unescaped(step).replaceAll('~1', '/').replaceAll('~0', '~'))
     .reduce<unknown>((parent, step) => mappingOf(parent)[step], description);
-  if (!isRecord(target) || hops > longestReferenceChain) {
+  if (!isRecord(target) || hops > maxReferenceChain) {
     throw Unusable.because(`The reference ${quote($ref)} leads nowhere. Mend it in the description.`);
   }
   return { ...dereference(description, target, hops + 1), ...own };

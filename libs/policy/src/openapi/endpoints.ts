@@ -31,7 +31,7 @@ export function toRulePath(template: string): string {
 }
 
 /** Gives every operation's requests to exactly one endpoint, as a router would: the leftmost literal wins. */
-export function endpointsOf(operations: Operation[], mostExceptions: number): Endpoint[] | undefined {
+export function endpointsOf(operations: Operation[], maxExceptions: number): Endpoint[] | undefined {
   const byShape = new Map<string, Endpoint>();
   // A rule for GET takes HEAD too, as servers do, so a HEAD operation gives way to a GET.
   const familyOf = ({ method }: Operation): string => (method === 'HEAD' ? 'GET' : method);
@@ -62,7 +62,7 @@ export function endpointsOf(operations: Operation[], mostExceptions: number): En
     endpoint.except = index.overlapping(endpoint.pattern).map(({ path }) => path);
     index.add(endpoint.pattern, endpoint);
     exceptions += endpoint.except.length;
-    if (exceptions > mostExceptions) return undefined;
+    if (exceptions > maxExceptions) return undefined;
   }
   return [...byShape.values()].filter((endpoint) => !covered.has(endpoint));
 }

@@ -1,5 +1,5 @@
 import { checkDocument, type CheckedDocument } from '../document/check';
-import { mostRules } from '../document/plain-data';
+import { maxRules } from '../document/plain-data';
 import type { Problem } from '../document/problem';
 import { slugOf, withDigest } from '../files/rule-name';
 import { pathPrefixProblem } from '../matching';
@@ -26,7 +26,7 @@ interface ImportOptions {
 export const defaultImportLimit = '60/min';
 
 /** More than fit into a document. */
-const mostExceptions = 200_000;
+const maxExceptions = 200_000;
 
 /** A quota document in which each method of an OpenAPI 2, 3.0 or 3.1 description falls under exactly one rule. */
 export function importOpenApi(content: string | Uint8Array, options: ImportOptions): CheckedDocument {
@@ -41,7 +41,7 @@ export function importOpenApi(content: string | Uint8Array, options: ImportOptio
 function documentFor(description: Mapping, options: ImportOptions): CheckedDocument {
   const operations: Operation[] = [];
   for (const operation of operationsOf(description)) {
-    if (operations.push(operation) > mostRules) {
+    if (operations.push(operation) > maxRules) {
       throw Unusable.because(
         'Has over 5,000 operations, the most rules of a document. Split it up.',
         'paths',
@@ -49,7 +49,7 @@ function documentFor(description: Mapping, options: ImportOptions): CheckedDocum
     }
   }
   if (operations.length === 0) throw Unusable.because('Has no operations to write rules for.', 'paths');
-  const endpoints = endpointsOf(operations, mostExceptions);
+  const endpoints = endpointsOf(operations, maxExceptions);
   if (!endpoints) throw Unusable.because('Too many paths overlap for one document. Split it up.', 'paths');
 
   const apiKey = apiKeySourceOf(description, operations);

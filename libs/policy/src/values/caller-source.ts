@@ -1,5 +1,5 @@
 import type { CallerSource } from '../service-policy';
-import { quote, type Reading } from './reading';
+import { quote, type Parsed } from './parsed';
 import { choiceSpelled, suggest } from './spelling';
 
 const plainKinds = ['ip', 'user', 'apiKey', 'account', 'all', 'upstream'] as const;
@@ -10,7 +10,7 @@ const callerSourceForms = [...plainKinds, ...namedKinds.map((kind) => `${kind}:N
 /** RFC 9110's token: the form of a header's name and of a method. */
 export const httpToken = /^[\w!#$%&'*+.^`|~-]+$/;
 
-export function parseCallerSource(text: string): Reading<CallerSource> {
+export function parseCallerSource(text: string): Parsed<CallerSource> {
   const [head = '', ...rest] = text.split(':');
   const plain = choiceSpelled(text, plainKinds);
   if (plain) return { value: { kind: plain } };

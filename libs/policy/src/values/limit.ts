@@ -1,8 +1,8 @@
 import type { Rate } from '../service-policy';
-import { quote, type Reading } from './reading';
+import { quote, type Parsed } from './parsed';
 import { unitMs } from './time';
 
-export const longestWindowMs = 31 * 86_400_000;
+export const maxWindowMs = 31 * 86_400_000;
 export const largestAmount = 1_000_000_000_000;
 
 const limitPattern =
@@ -20,8 +20,8 @@ export function isUnlimited(limit: unknown): boolean {
 }
 
 /** Reads a rate as people type it: `10/s`, `10 r/s`, `100/5min`, `1,000 per day`. Its burst is its amount. */
-export function parseLimit(text: string): Reading<Rate> {
-  const refuse = (reason: string): Reading<Rate> => ({ problem: `${quote(text)} ${reason}` });
+export function parseLimit(text: string): Parsed<Rate> {
+  const refuse = (reason: string): Parsed<Rate> => ({ problem: `${quote(text)} ${reason}` });
   const tidy = text.trim().toLowerCase().replace(/\s+/g, ' ').replace(abbreviatedWindow, '/$1');
   const parts = tidy.length <= 80 ? limitPattern.exec(tidy) : null;
   if (!parts) {
@@ -39,12 +39,12 @@ export function parseLimit(text: string): Reading<Rate> {
   if (amount > largestAmount) return refuse('is too large. For no limit at all, write "unlimited".');
 
   const calendarMonth = /^(mo|months?)$/.test(unit);
-  const oneUnitMs = calendarMonth ? longestWindowMs : unitMs(unit);
+  const oneUnitMs = calendarMonth ? maxWindowMs : unitMs(unit);
   if (oneUnitMs === undefined || oneUnitMs < 1000) {
     return refuse('has an unknown unit. Use s, min, hour, day or month; a week is 7days.');
   }
   const windowMs = (parseWholeNumber(count) ?? 0) * oneUnitMs;
   if (windowMs === 0) return refuse('needs a window of 1 or more whole units, such as 90min for 1.5 hours.');
-  if (windowMs > longestWindowMs) return refuse('has a window of over 31 days. Use a shorter one.');
+  if (windowMs > maxWindowMs) return refuse('has a window of over 31 days. Use a shorter one.');
   return { value: { amount, windowMs, calendarMonth, burst: amount } };
 }

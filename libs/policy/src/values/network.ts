@@ -1,6 +1,6 @@
 import ipaddr from 'ipaddr.js';
 import { canonicalHost, canonicalRange } from '../matching';
-import type { Reading } from './reading';
+import type { Parsed } from './parsed';
 
 const linkLocalRanges = [
   '169.254.0.0/16',
@@ -31,7 +31,7 @@ function toUrl(text: string): URL | undefined {
 }
 
 /** A URL that nodes will connect to. Problems never repeat it, since it may hold a password. */
-export function parseHttpUrl(text: string): Reading<URL> {
+export function parseHttpUrl(text: string): Parsed<URL> {
   const url = /^https?:\/\//i.test(text) ? toUrl(text) : undefined;
   if (!url || url.port === '0' || /\s/.test(text)) {
     return { problem: 'Must be an http:// or https:// URL, such as http://127.0.0.1:9000.' };
@@ -43,7 +43,7 @@ export function parseHttpUrl(text: string): Reading<URL> {
   return { value: url };
 }
 
-export function parseUpstream(text: string): Reading<string> {
+export function parseUpstream(text: string): Parsed<string> {
   const { value: url, problem } = parseHttpUrl(text);
   if (!url) return { problem };
   if (url.pathname === '/' && !url.search && !url.hash) return { value: url.origin };
@@ -51,19 +51,19 @@ export function parseUpstream(text: string): Reading<string> {
 }
 
 /** An origin as a browser sends it. Apps' own schemes, such as `capacitor://`, count too. */
-export function parseCorsOrigin(text: string): Reading<string> {
+export function parseCorsOrigin(text: string): Parsed<string> {
   const url = /^[a-z][\w+.-]*:\/\/[^/?#@*\s]+\/?$/i.test(text) ? toUrl(text) : undefined;
   if (url) return { value: `${url.protocol}//${url.host}`.toLowerCase() };
   return { problem: 'Must be one origin, without a path or wildcard, such as https://app.example.com.' };
 }
 
-export function parseHost(text: string): Reading<string> {
+export function parseHost(text: string): Parsed<string> {
   const value = canonicalHost(text);
   if (value !== undefined) return { value };
   return { problem: 'Must be one host name, without a scheme, path or wildcard, such as api.example.com.' };
 }
 
-export function parseAddressRange(text: string): Reading<string> {
+export function parseAddressRange(text: string): Parsed<string> {
   const value = canonicalRange(text);
   if (value !== undefined) return { value };
   return { problem: 'Must be an address or a range, such as 192.0.2.7, 192.0.2.0/24 or 2001:db8::/32.' };

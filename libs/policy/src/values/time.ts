@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { quote, type Reading } from './reading';
+import { quote, type Parsed } from './parsed';
 
 export const timeUnits = [
   { name: 'day', ms: 86_400_000, spelling: /^(d|days?)$/ },
@@ -21,7 +21,7 @@ function spanMs(text: string): number {
 }
 
 /** Milliseconds of a span such as `500ms`, `1.5 s`, `2 hours` or `1h30m`. */
-export function parseDuration(text: string): Reading<number> {
+export function parseDuration(text: string): Parsed<number> {
   const spans = text
     .trim()
     .toLowerCase()
@@ -35,7 +35,7 @@ const isoMoment = z.iso.datetime({ offset: true });
 const momentPattern = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d(?:\.\d+)?)? ?(Z|UTC|[+-]\d\d:?\d\d)?)?$/;
 
 /** Epoch milliseconds of an ISO 8601 time. A date alone is its first moment in UTC. */
-export function parseMoment(text: string): Reading<number> {
+export function parseMoment(text: string): Parsed<number> {
   const [, date, time, seconds = ':00', zone] = momentPattern.exec(text.trim().toUpperCase()) ?? [];
   if (time && !zone) {
     return {

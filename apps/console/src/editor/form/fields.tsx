@@ -23,7 +23,7 @@ export const plainInput = {
   ] satisfies InputWrapperProps['inputWrapperOrder'],
 };
 
-const mostTags = 100;
+const maxTags = 100;
 
 export function numberOrText(typed: string): number | string | undefined {
   return /^[1-9]\d{0,11}$/.test(typed) ? Number(typed) : typed || undefined;
@@ -77,7 +77,7 @@ export function ListField({
 }: ListFieldProps): ReactNode {
   const { value, set, marks } = useField(path);
   const entries = listOf(value ?? undefined).map(asText);
-  if (entries.length > mostTags) {
+  if (entries.length > maxTags) {
     const summary = `${entries.length.toLocaleString('en')} entries: edit them as YAML`;
     return <TextInput {...plainInput} {...props} {...marks} readOnly value={summary} />;
   }

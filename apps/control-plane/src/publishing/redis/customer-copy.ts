@@ -8,7 +8,7 @@ import writeCustomers from './write-customers.lua';
 // Work is counted in entries. A new snapshot is due once replaying the changes is more work than reading one.
 const WORK_PER_CHANGE = 100;
 const WORK_PER_PAGE = 1000;
-const LEAST_BACKLOG = 50_000;
+const MIN_BACKLOG = 50_000;
 
 type Expected = Partial<Pick<CustomersHead, 'epoch' | 'snapshot'>>;
 
@@ -52,7 +52,7 @@ export class CustomerCopy {
     const { customers } = this.context;
     const head = await this.usable(await this.redis.hgetall(fleetKeys.customersHead));
     if (!head) return false;
-    if (head.snapshot && head.backlog < Math.max(LEAST_BACKLOG, head.snapshotPages * WORK_PER_PAGE))
+    if (head.snapshot && head.backlog < Math.max(MIN_BACKLOG, head.snapshotPages * WORK_PER_PAGE))
       return false;
     // A restored database can't say what the set was at a revision that it has lost.
     if (head.revision > (await customers.revision())) return false;

@@ -6,7 +6,7 @@ import {
   type FleetMessage,
 } from '@weir/contracts';
 import { connectRedis, describeRedisUrl, parseRedisUrl, type RedisClient } from '@weir/redis';
-import { Chore } from '@weir/runtime';
+import { BackgroundTask } from '@weir/runtime';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lastValueFrom } from 'rxjs';
 import type { Location, LocationContext, LocationState } from '../location';
@@ -16,7 +16,7 @@ import { ServiceCopy } from './service-copy';
 import { TransportClient, TransportServer } from './transport';
 
 /** How long an API call waits for a delivery before it answers all the same. */
-const PATIENCE_MS = 250;
+const TIMEOUT_MS = 250;
 
 /** A location whose nodes share a Redis. The copy is written first, and a message then tells them to look. */
 export class RedisLocation implements Location {
@@ -28,7 +28,7 @@ export class RedisLocation implements Location {
   private readonly server: TransportServer;
   private readonly serviceCopy: ServiceCopy;
   private readonly customerCopy: CustomerCopy;
-  private readonly chores: Record<'services' | 'customers' | 'snapshot' | 'rollCall', Chore>;
+  private readonly tasks: Record<'services' | 'customers' | 'snapshot' | 'rollCall', BackgroundTask>;
   private readonly stopping = new AbortController();
   private rollCallWanted = false;
 
@@ -44,30 +44,30 @@ export class RedisLocation implements Location {
     this.serviceCopy = new ServiceCopy(this.redis, context);
     this.customerCopy = new CustomerCopy(this.redis, context);
 
-    const chore = (
+    const task = (
       complaint: string,
       kind: FleetMessage['kind'],
       work: () => boolean | Promise<boolean>,
-    ): Chore =>
-      new Chore(complaint, log, async () => {
+    ): BackgroundTask =>
+      new BackgroundTask(complaint, log, async () => {
         // The connection reports its own loss.
         if (this.connected && (await work())) await this.emit(kind);
       });
     const ifOurs = (work: () => Promise<boolean>) => () => this.serviceCopy.revisions !== undefined && work();
     const undelivered = `Caller records and blocks can't be delivered to ${name}`;
-    this.chores = {
-      services: chore(`Config can't be delivered to ${name}`, 'services', () => this.serviceCopy.update()),
-      customers: chore(
+    this.tasks = {
+      services: task(`Config can't be delivered to ${name}`, 'services', () => this.serviceCopy.update()),
+      customers: task(
         undelivered,
         'customers',
         ifOurs(() => this.customerCopy.update()),
       ),
-      snapshot: chore(
+      snapshot: task(
         undelivered,
         'customers',
         ifOurs(() => this.customerCopy.renewSnapshot(this.stopping.signal)),
       ),
-      rollCall: chore(`The nodes in ${name} can't be called`, 'roll-call', () => this.takeRollCallWish()),
+      rollCall: task(`The nodes in ${name} can't be called`, 'roll-call', () => this.takeRollCallWish()),
     };
 
     this.client = new TransportClient(this.redis);
@@ -75,21 +75,21 @@ export class RedisLocation implements Location {
     this.server.addHandler(this.channels.heartbeats, (data) => Promise.resolve(this.hear(data)), true);
     void this.server.listen(() => {
       this.rollCallWanted = true;
-      void this.chores.rollCall.run();
+      void this.tasks.rollCall.run();
     });
     this.redis.on('ready', () => void this.look());
   }
 
   deliverServices(): Promise<void> {
-    return this.briefly(this.chores.services.run());
+    return this.briefly(this.tasks.services.run());
   }
 
   deliverCustomers(): Promise<void> {
-    return this.briefly(this.chores.customers.run());
+    return this.briefly(this.tasks.customers.run());
   }
 
   async look(): Promise<void> {
-    const { services, customers, snapshot, rollCall } = this.chores;
+    const { services, customers, snapshot, rollCall } = this.tasks;
     void rollCall.run();
     await services.run();
     await customers.run();
@@ -101,7 +101,7 @@ export class RedisLocation implements Location {
       const problem = `Redis at ${describeRedisUrl(this.url)} can't be reached. Changes arrive once it is back.`;
       return { reachable: false, problem };
     }
-    const { services, customers, snapshot } = this.chores;
+    const { services, customers, snapshot } = this.tasks;
     return {
       reachable: true,
       revisions: this.serviceCopy.revisions,
@@ -112,7 +112,7 @@ export class RedisLocation implements Location {
 
   async close(): Promise<void> {
     this.stopping.abort();
-    const stopped = Promise.all(Object.values(this.chores).map((chore) => chore.stop()));
+    const stopped = Promise.all(Object.values(this.tasks).map((task) => task.stop()));
     await this.server.close();
     await this.briefly(stopped);
     this.redis.disconnect();
@@ -141,6 +141,6 @@ export class RedisLocation implements Location {
   }
 
   private async briefly(work: Promise<unknown>): Promise<void> {
-    await Promise.race([work, sleep(PATIENCE_MS, undefined, { ref: false })]);
+    await Promise.race([work, sleep(TIMEOUT_MS, undefined, { ref: false })]);
   }
 }

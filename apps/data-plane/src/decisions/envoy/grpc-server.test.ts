@@ -177,7 +177,7 @@ it("gives the store less time than the call's deadline", async () => {
 
 it('sheds calls past its bound, and answers the accepted ones while it drains', async () => {
   const gate = gatedLimiter();
-  const node = await startNode(shop, { limiter: gate.limiter, mostWaiting: 1 });
+  const node = await startNode(shop, { limiter: gate.limiter, maxWaiting: 1 });
   const held = call(node, about(alice));
   await waitFor('the call to wait', () => gate.timeouts.length === 1);
   await expect(call(node, about(alice))).rejects.toThrow('overloaded');

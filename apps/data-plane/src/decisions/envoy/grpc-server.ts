@@ -2,7 +2,7 @@ import { createServer, type Socket } from 'node:net';
 import { Server, ServerCredentials, status, type sendUnaryData, type ServerUnaryCall } from '@grpc/grpc-js';
 import type { Listener } from '../../listener';
 import { isLoopback, tokenCheck, TOKEN_HEADER } from '../access';
-import { MOST_WAITING, type DecisionOptions } from '../options';
+import { MAX_WAITING, type DecisionOptions } from '../options';
 import { encodeResponse, SHOULD_RATE_LIMIT, type RateLimitResponse } from './messages';
 import { CallError, RateLimitService } from './rate-limit-service';
 
@@ -11,7 +11,7 @@ type Call = ServerUnaryCall<Buffer, RateLimitResponse>;
 const MAX_MESSAGE_BYTES = 1024 * 1024;
 
 export function createGrpcServer(options: DecisionOptions): Listener {
-  const { engine, token, log, mostWaiting = MOST_WAITING } = options;
+  const { engine, token, log, maxWaiting = MAX_WAITING } = options;
   const service = new RateLimitService(engine, log);
   const isToken = tokenCheck(token);
   let callsInFlight = 0;
@@ -21,7 +21,7 @@ export function createGrpcServer(options: DecisionOptions): Listener {
     if (!isLoopback(peer) && !isToken(call.metadata.get(TOKEN_HEADER)[0]?.toString())) {
       throw new CallError(status.UNAUTHENTICATED, `Send WEIR_CHECK_TOKEN as the metadata ${TOKEN_HEADER}.`);
     }
-    if (callsInFlight >= mostWaiting) {
+    if (callsInFlight >= maxWaiting) {
       throw new CallError(status.UNAVAILABLE, 'The rate limiter is overloaded.');
     }
     callsInFlight++;
@@ -45,7 +45,7 @@ export function createGrpcServer(options: DecisionOptions): Listener {
 
   const grpc = new Server({
     'grpc.enable_channelz': 0,
-    'grpc.max_concurrent_streams': MOST_WAITING,
+    'grpc.max_concurrent_streams': MAX_WAITING,
     'grpc.max_receive_message_length': MAX_MESSAGE_BYTES,
   });
   // The service decodes, so that bad bytes are the caller's fault and not an INTERNAL error.

@@ -1,7 +1,8 @@
 // The engine's decisions as Envoy's response.
-import type { ActiveLimit, Decision, RequestFacts, Standing } from '@weir/engine';
+import type { ActiveLimit, Decision, RequestFacts, LimitStatus } from '@weir/engine';
 import type { Rate } from '@weir/policy';
-import { limitHeaders, resetMsOf, tightestOf, type HeaderList } from '../../answers';
+import type { HeaderList } from '@weir/http';
+import { limitHeaders, resetMsOf, tightestOf } from '@weir/node';
 import { gatewayRefusal } from '../gateway-refusal';
 import type { DescriptorStatus, Pair, RateLimitResponse, Unit } from './messages';
 
@@ -21,16 +22,16 @@ function unitOf({ calendarMonth, windowMs }: Rate): Unit {
 }
 
 /** A limit that refused says more than one that has less left. */
-function mostTelling(limits: readonly Standing[]): Standing | undefined {
+function mostTelling(limits: readonly LimitStatus[]): LimitStatus | undefined {
   return tightestOf(limits.filter(({ refused }) => refused)) ?? tightestOf(limits);
 }
 
 function statusOf({ outcome, limits }: Decision): DescriptorStatus {
   const code = outcome === 'allowed' ? 'OK' : 'OVER_LIMIT';
-  const standing = mostTelling(limits);
-  if (!standing) return { code };
-  const { active, remaining } = standing;
-  const waitMs = Math.ceil(resetMsOf(standing));
+  const status = mostTelling(limits);
+  if (!status) return { code };
+  const { active, remaining } = status;
+  const waitMs = Math.ceil(resetMsOf(status));
   return {
     code,
     currentLimit: {
@@ -44,10 +45,10 @@ function statusOf({ outcome, limits }: Decision): DescriptorStatus {
 }
 
 /** A header names each limit once, however many descriptors met it. */
-function distinctLimits(decisions: readonly Decision[]): Standing[] {
-  const tightest = new Map<ActiveLimit, Standing>();
-  for (const standing of decisions.flatMap(({ limits }) => limits)) {
-    tightest.set(standing.active, mostTelling([tightest.get(standing.active) ?? standing, standing])!);
+function distinctLimits(decisions: readonly Decision[]): LimitStatus[] {
+  const tightest = new Map<ActiveLimit, LimitStatus>();
+  for (const status of decisions.flatMap(({ limits }) => limits)) {
+    tightest.set(status.active, mostTelling([tightest.get(status.active) ?? status, status])!);
   }
   return [...tightest.values()];
 }

@@ -23,7 +23,7 @@ export interface Exchange {
 }
 
 const CONNECTIONS = 256;
-const PATIENCE_MS = 20_000;
+const TIMEOUT_MS = 20_000;
 const STALL_MS = 25;
 
 /** One caller's GETs and POSTs at fixed rates, which don't slow down when the answers do. */
@@ -31,15 +31,15 @@ export class Traffic {
   readonly caller = randomUUID();
   /** When this process, which is the client and the upstream, stood still; and as long again, for the backlog. */
   readonly stalls: { from: number; to: number }[] = [];
-  private readonly agent = new Agent({ connections: CONNECTIONS, headersTimeout: PATIENCE_MS });
+  private readonly agent = new Agent({ connections: CONNECTIONS, headersTimeout: TIMEOUT_MS });
   private readonly exchanges: Promise<Exchange>[] = [];
   private readonly timer: NodeJS.Timeout;
   private readonly inFlight: Record<string, number> = {};
 
-  /** Past `mostInFlight` of a flow, requests that fall due are left out, so that a slow machine isn't buried. */
+  /** Past `maxInFlight` of a flow, requests that fall due are left out, so that a slow machine isn't buried. */
   constructor(
     private readonly flows: readonly Flow[],
-    mostInFlight = Infinity,
+    maxInFlight = Infinity,
   ) {
     const startedAt = performance.now();
     const sent = flows.map(() => 0);
@@ -51,7 +51,7 @@ export class Traffic {
       for (const [index, flow] of flows.entries()) {
         const nextDueAt = () => startedAt + (sent[index] * 1000) / flow.perSecond;
         for (; nextDueAt() <= performance.now(); sent[index]++) {
-          if (this.inFlight[flow.name] >= mostInFlight) continue;
+          if (this.inFlight[flow.name] >= maxInFlight) continue;
           // Two of each in turn, so that a balancer's own turns don't send all POSTs one way.
           this.exchanges.push(this.send(flow, sent[index] % 4 < 2 ? 'GET' : 'POST', nextDueAt()));
         }

@@ -1,3 +1,0 @@
-export { startHeartbeats } from './fleet-link';
-export { joinFleet } from './join-fleet';
-export { createLocalNode } from './local-node';

@@ -1,0 +1,175 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  admitted,
+  excess,
+  LEASE_MS,
+  malformed,
+  misdelivered,
+  tally,
+  touches,
+  within,
+  type Span,
+} from './checks';
+import { chance, long, pace, percentile, report } from './pace';
+import { Publisher } from './publisher';
+import { BUCKET, LEDGER, RULES, type Stage } from './stage';
+import { latencyOf, type Exchange, type Traffic } from './traffic';
+
+const now = () => performance.now();
+const DAY_MS = 86_400_000;
+
+interface Outage {
+  strike(): unknown;
+  /** Resolves once Redis could serve again. */
+  mend(): unknown;
+  /** Redis stays away for this long after every node has noticed. Left out where it comes back by itself. */
+  forMs?: number;
+  /** It keeps its connections open, so the first requests wait for the store timeout. */
+  silent?: boolean;
+  /** It comes back without its counts. */
+  emptied?: boolean;
+}
+
+/** Runs `faults` under traffic and publishes, then checks everything that those faults don't excuse. */
+export async function endure(stage: Stage, faults: (scenario: Scenario) => Promise<unknown>): Promise<void> {
+  const traffic = stage.traffic();
+  const publisher = new Publisher(stage);
+  const scenario = new Scenario(stage, traffic);
+  let exchanges: Exchange[];
+  try {
+    await traffic.runFor(pace.calmMs * (1 + chance('start') / 2));
+    await faults(scenario);
+    await traffic.runFor(pace.calmMs);
+  } finally {
+    [exchanges] = await Promise.all([traffic.stop(), publisher.stop()]);
+  }
+  await scenario.judge(exchanges);
+  if (!scenario.excusesPublishes) expect(publisher.failures).toEqual([]);
+  await publisher.expectNothingLost();
+  if (long) scenario.judgeSpeed(exchanges);
+}
+
+/** Notes when each fault struck, since a fault excuses only the requests that it met. */
+class Scenario {
+  excusesPublishes = false;
+  /** For the long form's table. */
+  readonly figures: Record<string, number> = {};
+  private readonly kills: Span[] = [];
+  /** The moments at which Redis went away. */
+  private readonly strikes: Span[] = [];
+  /** From a strike until every node counts in Redis again. */
+  private readonly outages: (Span & { mendedAt: number; silent?: boolean })[] = [];
+  /** When Redis was certainly away, and every node knew. */
+  private readonly blackouts: Span[] = [];
+  private emptiedAt = 0;
+
+  constructor(
+    private readonly stage: Stage,
+    private readonly traffic: Traffic,
+  ) {}
+
+  /** For ending a process that has requests in flight. */
+  async kill(act: () => unknown): Promise<void> {
+    this.kills.push(await moment(act));
+  }
+
+  async outage({ strike, mend, forMs, silent, emptied }: Outage): Promise<void> {
+    const struck = await moment(strike);
+    this.strikes.push(struck);
+    if (emptied) this.emptiedAt = struck.from;
+    if (forMs) {
+      await this.stage.untilStoreIs('away');
+      await sleep(LEASE_MS);
+      const from = now();
+      await this.traffic.runFor(forMs * (1 + chance('length') / 4));
+      this.blackouts.push({ from, to: now() });
+    }
+    await mend();
+    const mendedAt = now();
+    // A failover can be over before a node has given up on the old server.
+    await this.traffic.runFor(200);
+    await this.stage.untilStoreIs('there');
+    this.outages.push({ from: struck.from, to: now(), mendedAt, silent });
+  }
+
+  async judge(exchanges: Exchange[]): Promise<void> {
+    const of = (name: string) => exchanges.filter(({ flow }) => flow === name);
+    const failed = exchanges.filter((exchange) => !this.isProper(exchange));
+    const resumedMs = this.outages.map(({ to, mendedAt }) => {
+      const denied = of('deny').filter(({ status, sentAt }) => status === 503 && sentAt < to);
+      return Math.max(0, ...denied.map(({ endedAt }) => endedAt - mendedAt));
+    });
+    if (resumedMs.length > 0) this.figures['counting resumed'] = Math.max(...resumedMs);
+    const stalled = exchanges.filter((exchange) => touches(exchange, this.traffic.stalls)).length;
+    report(exchanges.map(latencyOf), failed.length, { ...this.figures, ...(stalled > 0 && { stalled }) });
+
+    expect(tally(failed.filter((exchange) => !touches(exchange, this.kills)))).toEqual({});
+    expect(malformed(exchanges)[0]).toBeUndefined();
+    expect(tally(misdelivered(exchanges, this.stage.arrivals))).toEqual({});
+    this.judgeLimits(of);
+    for (const ledger of ['quiet', 'busy']) await this.judgeLedger(ledger, of(ledger));
+  }
+
+  judgeSpeed(exchanges: Exchange[]): void {
+    if (this.outages.length === 0) return;
+    const waits = this.outages
+      .filter(({ silent }) => silent)
+      .map(({ from }) => ({ from, to: from + pace.storeTimeoutMs }));
+    const others = exchanges.filter((exchange) => !touches(exchange, [...waits, ...this.traffic.stalls]));
+    expect(others.length).toBeGreaterThan(0.8 * exchanges.length);
+    expect(percentile(others.map(latencyOf), 0.99)).toBeLessThan(50);
+    expect(percentile(exchanges.map(latencyOf), 1)).toBeLessThan(2 * pace.storeTimeoutMs);
+    for (const ms of Object.values(this.figures)) expect(ms).toBeLessThan(5000);
+  }
+
+  private isProper(exchange: Exchange): boolean {
+    const { flow, status } = exchange;
+    if (status === 503) return flow === 'deny' && touches(exchange, this.outages);
+    return status === 200 || (status === 429 && flow !== 'quiet' && flow !== 'busy');
+  }
+
+  private judgeLimits(of: (flow: string) => Exchange[]): void {
+    const { outages, blackouts } = this;
+    const statuses = (flow: string, span: Span) =>
+      new Set(within(of(flow), span).map(({ status }) => status));
+    const calm = [
+      { from: 0, to: outages[0]?.from ?? Infinity },
+      { from: outages.at(-1)?.to ?? 0, to: Infinity },
+    ];
+    for (const flow of ['local', 'allow', 'deny']) {
+      for (const span of calm)
+        expect({ flow, over: excess(within(of(flow), span), BUCKET) }).toEqual({ flow, over: 0 });
+    }
+    if (outages.length === 0) return;
+
+    expect(of('deny').map(({ status }) => status)).toContain(503);
+    for (const flow of ['local', 'deny']) expect(excess(of(flow), BUCKET)).toBeLessThanOrEqual(BUCKET.burst);
+    for (const span of blackouts) {
+      expect(statuses('local', span)).toEqual(new Set([200, 429]));
+      expect(statuses('allow', span)).toEqual(new Set([200]));
+      expect(statuses('deny', span)).toEqual(new Set([503]));
+    }
+  }
+
+  /** Each admitted request was charged once, but for those that a fault caught on their way and for lost leases. */
+  private async judgeLedger(ledger: string, exchanges: Exchange[]): Promise<void> {
+    const moments = [...this.kills, ...this.strikes];
+    const caught = exchanges.filter((exchange) => touches(exchange, moments)).length;
+    // A lease follows demand, and is at most twice what its 100 ms are expected to need.
+    const leases = ledger === 'busy' ? (moments.length * 2 * RULES.busy.perSecond * LEASE_MS) / 1000 : 0;
+    const passed = admitted(exchanges).filter(({ sentAt }) => sentAt > this.emptiedAt).length;
+    // Leases that are out count as used.
+    await sleep(pace.calmMs / 2);
+    const charged = await this.stage.charged(ledger, this.traffic.caller);
+    const refilled = Math.ceil(((now() - exchanges[0].sentAt) * LEDGER.amount) / (LEDGER.days * DAY_MS));
+    expect(charged).toBeGreaterThanOrEqual(passed - caught - refilled);
+    expect(charged).toBeLessThanOrEqual(passed + caught + leases + 1);
+  }
+}
+
+/** How long `act` took, and a little more for its victim's peers to notice. */
+async function moment(act: () => unknown): Promise<Span> {
+  const from = now();
+  await act();
+  return { from, to: now() + LEASE_MS };
+}

@@ -1,0 +1,27 @@
+import type { IncomingMessage } from 'node:http';
+import { Fields } from './fields';
+
+/** The head of a request, whether node:http or the lean lane has read it. */
+export class HttpRequest {
+  readonly peerIsGateway = false;
+
+  constructor(
+    readonly method: string,
+    readonly target: string,
+    readonly fields: Fields,
+    readonly peer: string,
+  ) {}
+
+  static from({ method = '', url = '', rawHeaders, socket }: IncomingMessage): HttpRequest {
+    return new HttpRequest(method, url, new Fields(rawHeaders), socket.remoteAddress ?? '');
+  }
+
+  header(name: string): string | undefined {
+    return this.fields.get(name);
+  }
+
+  headerLines(name: string): string[] {
+    const { names, list } = this.fields;
+    return list.filter((_, at) => at % 2 === 1 && names[at >> 1] === name);
+  }
+}

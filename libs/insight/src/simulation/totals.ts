@@ -1,0 +1,115 @@
+import type { Outcome } from '@weir/contracts';
+import type { LimitStatus } from '@weir/engine';
+import type { Rule } from '@weir/policy';
+import { forEachCounted } from '../counted';
+import { CallerTable, type CallerRow } from './caller-table';
+import type { SimulatedDecision, Simulation } from './simulation';
+
+const MAX_LISTED_CALLERS = 10_000;
+const NO_ADDRESS = 'ip:unknown';
+const NO_ADDRESS_IN_COMBINATION = JSON.stringify(NO_ADDRESS);
+
+export interface RuleCoverage {
+  requests: number;
+  /** Those without a value for the rule's `by`, which it counted by their address. */
+  byAddress: number;
+  /** Those that it counted by an address, and that had none. */
+  withoutAddress: number;
+}
+
+export function isRefused(ruling: SimulatedDecision | undefined): boolean {
+  return ruling?.decision.outcome === 'refused';
+}
+
+export function listCallers(rows: readonly CallerRow[]): Outcome['callers'] {
+  return rows
+    .slice(0, MAX_LISTED_CALLERS)
+    .map(({ caller, requests, refused }) => ({ caller, requests, refused }));
+}
+
+/** What one simulation did, by rule and by caller. */
+export class SimulationTotals {
+  readonly callers: CallerTable;
+  readonly coverage = new Map<Rule, RuleCoverage>();
+  requests = 0;
+  /** Allowed only because the simulation had no room for another count. */
+  uncounted = 0;
+  private refused = 0;
+  /** The callers of the request in hand, and those of them whose own count refused it. */
+  private named: string[] = [];
+  private overLimit: string[] = [];
+
+  constructor(readonly simulation: Simulation) {
+    this.callers = new CallerTable(simulation.maxCounts / 2);
+  }
+
+  /**
+   * A request is entered under each caller that a rule counted it for, or else under its address. Its refusal goes
+   * to the one whose count refused it, or to them all where that count is everybody's.
+   */
+  add(ruling: SimulatedDecision | undefined, refusedByOther: boolean): void {
+    this.requests++;
+    if (!ruling) return;
+    const { decision, identity } = ruling;
+    const refused = isRefused(ruling);
+    if (refused) this.refused++;
+    if (decision.outcome === 'overloaded') this.uncounted++;
+    this.named = [];
+    this.overLimit = [];
+    forEachCounted(decision.limits, this.note);
+    forEachCounted(decision.shadowLimits, this.note);
+    if (this.named.length === 0) this.named.push(identity.address().name);
+    const blamed = this.overLimit.length > 0 ? this.overLimit : this.named;
+    for (const caller of this.named)
+      this.callers.add(caller, refused && blamed.includes(caller), refusedByOther);
+  }
+
+  toOutcome(): Outcome {
+    const { requests, refused } = this;
+    const services = this.simulation.services();
+    const rules = new Map<Rule, Outcome['rules'][number]>();
+    for (const { service, rules: own } of this.simulation.setting.policies) {
+      for (const rule of own) {
+        const met = this.coverage.get(rule)?.requests ?? 0;
+        rules.set(rule, { name: rule.name, refused: 0, service, requests: met, shadowRefused: 0 });
+      }
+    }
+    // The services that share a quota all list its rules.
+    for (const { rule, stats } of new Set(services.flatMap((service) => service.rules))) {
+      const row = rules.get(rule)!;
+      row.refused += stats.refused;
+      row.shadowRefused += stats.shadowRefused;
+    }
+    return {
+      requests,
+      allowed: requests - refused,
+      refused,
+      shadowRefused: services.reduce((sum, { stats }) => sum + stats.shadowRefused, 0),
+      rules: [...rules.values()],
+      callers: listCallers(this.callers.sorted()),
+    };
+  }
+
+  private readonly note = ({ active, caller }: LimitStatus, refused: boolean): void => {
+    const { rule } = active.rule;
+    let coverage = this.coverage.get(rule);
+    if (!coverage) this.coverage.set(rule, (coverage = { requests: 0, byAddress: 0, withoutAddress: 0 }));
+    coverage.requests++;
+    if (fellBack(rule, caller)) coverage.byAddress++;
+    if (caller === NO_ADDRESS || caller.includes(NO_ADDRESS_IN_COMBINATION)) coverage.withoutAddress++;
+    if (!isSomebody(caller)) return;
+    if (!this.named.includes(caller)) this.named.push(caller);
+    if (refused && rule.mode === 'enforce') this.overLimit.push(caller);
+  };
+}
+
+function isSomebody(caller: string): boolean {
+  return caller !== 'all' && !caller.startsWith('upstream:');
+}
+
+function fellBack({ by }: Rule, caller: string): boolean {
+  if (by.length === 1) return by[0]!.kind !== 'ip' && caller.startsWith('ip:');
+  // A combination is a JSON array, in which a value's own quotes are escaped.
+  const addresses = caller.match(/[[,]"ip:/g)?.length ?? 0;
+  return addresses > by.filter(({ kind }) => kind === 'ip').length;
+}

@@ -1,0 +1,175 @@
+import {
+  fleetChannels,
+  fleetKeys,
+  fleetMessageSchema,
+  HEARTBEAT_INTERVAL_MS,
+  transportPacket,
+  WORKER_LIFETIME_MS,
+  type FleetChannels,
+  type FleetMessage,
+  type Heartbeat,
+} from '@weir/contracts';
+import {
+  connectRedis,
+  parseRedisUrl,
+  subscribeRedis,
+  whenReady,
+  type RedisClient,
+  type Subscription,
+} from '@weir/redis';
+import { BackgroundTask } from '@weir/runtime';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
+import type { Member } from '../member';
+import countWorkers from './count-workers.lua';
+import { describeWorker, type WorkerState } from './describe-worker';
+import { readJson } from './read-json';
+
+export interface LinkOptions extends Member {
+  redisUrl: string;
+}
+
+interface LinkUser {
+  state(): WorkerState;
+  /** There may be news of that kind: a message came, or one may have been lost. */
+  onNews?(kind: 'services' | 'customers'): void;
+}
+
+const CONNECT_WAIT_MS = 1500;
+const GOODBYE_WAIT_MS = 500;
+const UNFINISHED_WAIT_MS = 3000;
+/** Bounds the heartbeats that a burst of publishes or roll calls can cause. */
+const MIN_BEAT_GAP_MS = 50;
+/** A Redis that has just come back knows few of its workers, so the count is the highest of the last beats. */
+const COUNTS_KEPT = 3;
+
+const atMost = (waitMs: number, work: unknown): Promise<unknown> =>
+  Promise.race([work, sleep(waitMs, undefined, { ref: false })]);
+
+const packetSchema = z.object({ data: fleetMessageSchema });
+
+/** A worker's tie to its fleet: it hears messages, sends heartbeats, and counts the workers that share its Redis. */
+export class FleetLink {
+  readonly redis: RedisClient;
+  private readonly channels: FleetChannels;
+  private readonly member: string;
+  private readonly beats: BackgroundTask;
+  private subscription: Subscription | undefined;
+  private timer: NodeJS.Timeout | undefined;
+  private counts = [1];
+  private announcedTag: string | undefined;
+
+  constructor(
+    private readonly options: LinkOptions,
+    private readonly user: LinkUser,
+  ) {
+    this.redis = connectRedis(options.redisUrl, { name: 'fleet', log: options.log });
+    this.channels = fleetChannels(parseRedisUrl(options.redisUrl).database);
+    this.member = `${options.nodeId}/${options.workerId}`;
+    this.beats = new BackgroundTask("A heartbeat can't be sent", options.log, async () => {
+      await this.send(describeWorker(options, user.state()));
+      await sleep(MIN_BEAT_GAP_MS, undefined, { ref: false });
+    });
+  }
+
+  get connected(): boolean {
+    return this.redis.status === 'ready';
+  }
+
+  get workers(): number {
+    return Math.max(...this.counts);
+  }
+
+  /** Stands for the count until Redis gives one. */
+  assumeWorkers(workers: number): void {
+    this.counts = [workers];
+    this.options.limiter.setWorkerCount(workers);
+  }
+
+  /** Resolves once Redis is connected, or soon if it isn't. */
+  async start(): Promise<void> {
+    const { redisUrl, log } = this.options;
+    const connected = whenReady(this.redis, CONNECT_WAIT_MS);
+    this.subscription = subscribeRedis(redisUrl, {
+      name: 'fleet-messages',
+      log,
+      channels: [this.channels.notices],
+      // The subscription may be quicker than the other connection, which ticks once it is ready.
+      onMessage: (_, text) => this.connected && this.hear(text),
+      onSubscribed: () => this.connected && this.tick(),
+    });
+    this.redis.on('ready', () => this.tick());
+    this.timer = setInterval(() => {
+      this.tick();
+      void this.count();
+    }, HEARTBEAT_INTERVAL_MS).unref();
+    if (await connected) await this.count();
+  }
+
+  beat(): void {
+    void this.beats.run();
+  }
+
+  /** Gives `unfinished` a moment to end while Redis is still connected. */
+  async close(unfinished?: Promise<unknown>): Promise<void> {
+    void this.beats.stop();
+    clearInterval(this.timer);
+    this.subscription?.close();
+    const farewells = Promise.allSettled([
+      this.send({ ...describeWorker(this.options, this.user.state()), goodbye: true }),
+      this.redis.zrem(fleetKeys.workers, this.member),
+    ]);
+    await Promise.all([atMost(GOODBYE_WAIT_MS, farewells), atMost(UNFINISHED_WAIT_MS, unfinished)]);
+    this.redis.disconnect();
+  }
+
+  private tick(): void {
+    this.user.onNews?.('services');
+    this.user.onNews?.('customers');
+    this.beat();
+  }
+
+  private hear(text: string): void {
+    let message: FleetMessage;
+    try {
+      message = readJson(packetSchema, text).data;
+    } catch {
+      return this.options.log.debug('Ignored a message that is not from a control plane');
+    }
+    if (message.kind !== 'roll-call') return this.user.onNews?.(message.kind);
+    this.announcedTag = undefined;
+    this.beat();
+  }
+
+  // The connection logs its own failures, and the next beat makes up for a lost one.
+  private async send(heartbeat: Heartbeat): Promise<void> {
+    if (heartbeat.servicesTag === this.announcedTag) delete heartbeat.services;
+    this.announcedTag = heartbeat.servicesTag;
+    const { heartbeats } = this.channels;
+    await this.redis.publish(heartbeats, transportPacket(heartbeats, heartbeat)).catch(() => {});
+  }
+
+  private async count(): Promise<void> {
+    const count = await this.redis
+      .eval(countWorkers, 1, fleetKeys.workers, this.member, WORKER_LIFETIME_MS)
+      .catch(() => undefined);
+    if (typeof count !== 'number') return;
+    this.counts = [...this.counts, count].slice(-COUNTS_KEPT);
+    this.options.limiter.setWorkerCount(this.workers);
+  }
+}
+
+/** For a node that takes its config from files, but shares its counts. */
+export async function startHeartbeats(options: LinkOptions): Promise<{ close(): Promise<void> }> {
+  const link = new FleetLink(options, {
+    state: () => ({
+      source: 'files',
+      customersRevision: 0,
+      services: options.engine
+        .services()
+        .map(({ id, config }) => ({ id, version: config.version, revision: 0 })),
+    }),
+  });
+  await link.start();
+  return { close: () => link.close() };
+}

@@ -1,0 +1,130 @@
+import { BackgroundTask } from '@weir/runtime';
+import { CustomerFollower } from './customer-follower';
+import { CustomerSet } from './customer-set';
+import { FleetLink, type LinkOptions } from './fleet-link';
+import { LastGoodFiles } from './last-good-files';
+import { RedisCopy } from './redis-copy';
+import { RunningServices } from './running-services';
+import { ServiceFollower } from './service-follower';
+
+export interface FleetOptions extends LinkOptions {
+  dataDirectory: string;
+  /** One worker of a node is enough. More do no harm. */
+  savesToDisk: boolean;
+}
+
+export interface FleetStats {
+  /** The worker may lack something: its last pull failed, or Redis holds what it couldn't use. */
+  behind: boolean;
+  pullFailures: number;
+  /** Services that run an earlier version, or none, because the latest can't be read. */
+  unreadableServices: number;
+  diskFailures: number;
+  /** The workers last seen in this Redis. */
+  workers: number;
+}
+
+export interface FleetSession {
+  /** It has a config, even an empty one, and the records and blocks if they can be had. */
+  ready(): boolean;
+  stats(): FleetStats;
+  close(): Promise<void>;
+}
+
+/** Records that take longer may never come: their control plane may have ended halfway through the copy. */
+const CUSTOMERS_WAIT_MS = 30_000;
+
+/** Has a worker follow the control plane's copy in Redis. Resolves once the disk and Redis have each been tried. */
+export async function joinFleet(options: FleetOptions): Promise<FleetSession> {
+  const { engine, location, log } = options;
+  const services = new RunningServices(options);
+  const customers = new CustomerSet(engine.customers);
+  const files = new LastGoodFiles(options.dataDirectory);
+  const link = new FleetLink(options, {
+    state: () => ({
+      source: 'control-plane',
+      services: services.report(),
+      customersRevision: customers.revision,
+    }),
+    onNews: (kind) => void pulls[kind].run(),
+  });
+  const copy = new RedisCopy(link.redis);
+  const serviceFollower = new ServiceFollower(services, copy, files, log);
+  const customerFollower = new CustomerFollower(customers, copy, files);
+
+  let savedWorkers: number | undefined;
+  const loads = [
+    new BackgroundTask("The last good config on disk can't be read", log, () => serviceFollower.load()),
+    new BackgroundTask("The caller records and blocks on disk can't be read", log, () =>
+      customerFollower.load(),
+    ),
+    new BackgroundTask("The count of workers on disk can't be read", log, async () => {
+      savedWorkers = await files.readWorkerCount(location);
+      if (savedWorkers) link.assumeWorkers(savedWorkers);
+    }),
+  ];
+  const saves = [
+    new BackgroundTask("The config can't be saved to disk", log, () => serviceFollower.save()),
+    new BackgroundTask("The caller records and blocks can't be saved to disk", log, () =>
+      customerFollower.save(),
+    ),
+    new BackgroundTask("The count of workers can't be saved to disk", log, async () => {
+      const { workers } = link;
+      if (workers !== (savedWorkers ?? 1)) await files.saveWorkerCount(location, workers);
+      savedWorkers = workers;
+    }),
+  ];
+  const save = (): Promise<unknown> => runAll(options.savesToDisk ? saves : []);
+
+  const pulling = (what: string, follower: { pull(): Promise<boolean> }): BackgroundTask =>
+    new BackgroundTask(`The ${what} can't be fetched from Redis`, log, async () => {
+      if (!link.connected) throw new Error('there is no connection');
+      if (await follower.pull()) link.beat();
+      void save();
+    });
+  const pulls = {
+    services: pulling('config', serviceFollower),
+    customers: pulling('caller records and blocks', customerFollower),
+  };
+
+  // The disk comes first: it may be ahead of a Redis that has lost its latest writes.
+  await runAll(loads);
+  await link.start();
+  await runAll(Object.values(pulls));
+
+  let ready = false;
+  return {
+    ready() {
+      const { configuredAt } = services;
+      if (ready || configuredAt === undefined) return ready;
+      // An emptied Redis gets its config back first. On that alone, blocked callers pass and plans don't count.
+      const customersAreComing =
+        customers.installation === undefined &&
+        link.connected &&
+        performance.now() - configuredAt < CUSTOMERS_WAIT_MS;
+      ready = !customersAreComing;
+      return ready;
+    },
+    stats() {
+      const unreadableServices = services.report().filter(({ problem }) => problem).length;
+      return {
+        behind:
+          unreadableServices > 0 ||
+          customerFollower.behind ||
+          Object.values(pulls).some(({ problem }) => problem),
+        pullFailures: failuresOf(Object.values(pulls)),
+        unreadableServices,
+        diskFailures: failuresOf([...loads, ...saves]),
+        workers: link.workers,
+      };
+    },
+    async close() {
+      for (const pull of Object.values(pulls)) void pull.stop();
+      await link.close(save());
+      await Promise.all(saves.map((task) => task.stop()));
+    },
+  };
+}
+
+const runAll = (tasks: BackgroundTask[]): Promise<unknown> => Promise.all(tasks.map((task) => task.run()));
+const failuresOf = (tasks: BackgroundTask[]): number => tasks.reduce((sum, task) => sum + task.failures, 0);

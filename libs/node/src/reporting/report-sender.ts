@@ -1,0 +1,53 @@
+import { reportStreams, type ReportInbox, type ReportKind } from '@weir/contracts';
+import { connectRedis, whenReady, type RedisClient } from '@weir/redis';
+import { BackgroundTask, type Logger } from '@weir/runtime';
+import { setTimeout as sleep } from 'node:timers/promises';
+import appendReport from './append-report.lua';
+
+/** Counters share this Redis, so reports that no control plane collects must not fill it. */
+const STREAM_BYTES: Record<ReportKind, number> = { usage: 32 * 2 ** 20, sample: 8 * 2 ** 20 };
+const STREAM_LIFE_MS: Record<ReportKind, number> = { usage: 7 * 86_400_000, sample: 3_600_000 };
+const FAREWELL_MS = 2000;
+
+/** Carries reports to Redis, one after another. A report leaves its outbox only once Redis has confirmed it. */
+export class ReportSender {
+  private readonly redis: RedisClient;
+  private readonly rounds: BackgroundTask[];
+
+  constructor(
+    outboxes: Record<ReportKind, ReportInbox>,
+    url: string,
+    log: Logger,
+    private readonly streamBytes: Record<ReportKind, number> = STREAM_BYTES,
+  ) {
+    this.redis = connectRedis(url, { name: 'reports', log });
+    this.rounds = (['usage', 'sample'] as const).map(
+      (kind) =>
+        new BackgroundTask(`The ${kind} reports are delayed`, log, () => this.empty(outboxes[kind], kind)),
+    );
+    this.redis.on('ready', () => void this.deliver());
+  }
+
+  async deliver(): Promise<void> {
+    await Promise.all(this.rounds.map((round) => round.run()));
+  }
+
+  /** Delivers what is left, unless Redis takes too long. */
+  async close(): Promise<void> {
+    const lastRound = whenReady(this.redis, FAREWELL_MS / 4).then(() => this.deliver());
+    await Promise.race([lastRound, sleep(FAREWELL_MS, undefined, { ref: false })]);
+    for (const round of this.rounds) void round.stop();
+    this.redis.disconnect();
+  }
+
+  private async empty(outbox: ReportInbox, kind: ReportKind): Promise<void> {
+    // The connection reports its own loss.
+    while (this.redis.status === 'ready') {
+      const [report] = await outbox.read(1);
+      if (!report) return;
+      const bounds = [this.streamBytes[kind], STREAM_LIFE_MS[kind]];
+      await this.redis.eval(appendReport, 1, reportStreams[kind], report.text, ...bounds);
+      await outbox.remove([report.id]);
+    }
+  }
+}

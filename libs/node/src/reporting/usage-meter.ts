@@ -1,0 +1,123 @@
+import type { UsageCounts, UsageReport } from '@weir/contracts';
+import type { ActiveRule, Decision, Service, LimitStatus, Stats } from '@weir/engine';
+import { forEachCounted } from '@weir/insight';
+import { TopCallers, weightOf } from './top-callers';
+
+/** Those that don't fit go on counting, and have their turn in a later report. */
+const REPORTED_CALLERS = { ofRule: 50, inAll: 1000 };
+const MAX_WAITING_CALLERS = 20_000;
+
+type Row = UsageReport['counts'][number];
+type AnyStats = Stats & { blocked?: number; unavailable?: number };
+
+interface Meter {
+  service: string;
+  rule: string;
+  callers: TopCallers;
+  /** For a service: the rules that it had when last seen. */
+  rules?: readonly ActiveRule[];
+}
+
+/** Turns the engine's running totals into what has happened since the last report, and finds the top callers. */
+export class UsageMeter {
+  private readonly meters = new Map<AnyStats, Meter>();
+  /** Outlives a meter, since a request in flight can bring a retired service back. */
+  private readonly reported = new WeakMap<AnyStats, AnyStats>();
+
+  /** Notes a service as it is used, so that even a rule that lives between two reports is in one. */
+  count(service: Service, { outcome, limits, shadowLimits }: Decision): void {
+    if (this.meters.get(service.stats)?.rules !== service.rules) this.watch(service);
+    if (outcome === 'refused') forEachCounted(limits, this.countRefused);
+    else if (outcome === 'allowed') {
+      forEachCounted(limits, this.countAllowed);
+      forEachCounted(shadowLimits, this.countAllowed);
+    }
+  }
+
+  /** Undefined when nothing has happened. */
+  take(live: readonly Service[]): Pick<UsageReport, 'counts' | 'callers'> | undefined {
+    const counts: Row[] = [];
+    for (const [stats, meter] of this.meters) {
+      const row = rowOf(meter, stats, this.reported.get(stats));
+      if (row.allowed + row.refused + row.blocked + row.unavailable === 0) continue;
+      counts.push(row);
+      this.reported.set(stats, { ...stats });
+    }
+    const callers = this.takeCallers();
+    const current = new Set(live.flatMap(({ stats, rules }) => [stats, ...rules.map((rule) => rule.stats)]));
+    for (const [stats, meter] of this.meters) {
+      if (!current.has(stats) && meter.callers.size === 0) this.meters.delete(stats);
+    }
+    return counts.length + callers.length > 0 ? { counts, callers } : undefined;
+  }
+
+  hasWaitingCallers(): boolean {
+    return [...this.meters.values()].some(({ callers }) => callers.size > 0);
+  }
+
+  private watch({ id, config, stats, rules }: Service): void {
+    this.meterOf(stats, id, '').rules = rules;
+    for (const { owner, rule, stats } of rules) this.meterOf(stats, `${config.tenant}/${owner}`, rule.name);
+  }
+
+  private meterOf(stats: AnyStats, service: string, rule: string): Meter {
+    const meter = this.meters.get(stats) ?? {
+      service,
+      rule,
+      callers: new TopCallers(),
+    };
+    this.meters.set(stats, meter);
+    return meter;
+  }
+
+  private countsOf({ active, caller }: LimitStatus): UsageCounts | undefined {
+    return this.meters.get(active.rule.stats)?.callers.countsOf(caller);
+  }
+
+  private readonly countAllowed = (status: LimitStatus, refusedInShadow: boolean): void => {
+    const counts = this.countsOf(status);
+    if (!counts) return;
+    counts.allowed++;
+    if (refusedInShadow) counts.shadowRefused++;
+  };
+
+  private readonly countRefused = (status: LimitStatus, refused: boolean): void => {
+    const counts = refused && this.countsOf(status);
+    if (counts) counts.refused++;
+  };
+
+  private takeCallers(): UsageReport['callers'] {
+    const meters = [...this.meters.values()].filter(({ callers }) => callers.size > 0);
+    // With many rules, a few of each are candidates enough.
+    const ofRule = Math.min(REPORTED_CALLERS.ofRule, Math.ceil((2 * REPORTED_CALLERS.inAll) / meters.length));
+    const chosen = meters
+      .flatMap((meter) =>
+        meter.callers.heaviest(ofRule).map(([caller, counts]) => ({ meter, caller, counts })),
+      )
+      .sort((one, other) => weightOf(other.counts) - weightOf(one.counts))
+      .slice(0, REPORTED_CALLERS.inAll);
+    for (const { meter, caller } of chosen) meter.callers.forget(caller);
+    if (meters.reduce((sum, { callers }) => sum + callers.size, 0) > MAX_WAITING_CALLERS) {
+      for (const { callers } of meters) callers.clear();
+    }
+    return chosen.map(({ meter: { service, rule }, caller, counts }) => ({
+      service,
+      rule,
+      caller,
+      ...counts,
+    }));
+  }
+}
+
+function rowOf({ service, rule }: Meter, stats: AnyStats, reported?: AnyStats): Row {
+  const growth = (field: keyof AnyStats): number => (stats[field] ?? 0) - (reported?.[field] ?? 0);
+  return {
+    service,
+    rule,
+    allowed: growth('allowed'),
+    refused: growth('refused'),
+    shadowRefused: growth('shadowRefused'),
+    blocked: growth('blocked'),
+    unavailable: growth('unavailable'),
+  };
+}

@@ -1,0 +1,210 @@
+import type { JwtSource, ServicePolicy } from '../service-policy';
+import { callerNamed, type Caller, type CallerCache } from './caller-cache';
+import { firstAndLast } from './lists';
+import type { RangeSet } from './range-map';
+import { linesOf, type RequestFacts } from './request';
+import { queryValues } from './target';
+import { textOfBytes } from './text';
+
+/** What a caller's record says. The plan is in lower case, since a sheet's `Pro` means a document's `pro`. */
+export interface Membership {
+  readonly plan: string | undefined;
+  readonly account: Caller | undefined;
+}
+
+/** What identifying a request needs from outside it. */
+export interface IdentityContext {
+  readonly callers: CallerCache;
+  readonly trustedProxies: RangeSet;
+  readonly location: string;
+  now(): number;
+  /** The user that a token names, if it is genuine. A promise means: ask again once it has settled. */
+  userOfToken(source: JwtSource, token: string): string | undefined | Promise<unknown>;
+  membershipOf(caller: Caller): Membership | undefined;
+}
+
+/** What a request held that was not believed, or lacked. Bits of `RequestIdentity.warnings`. */
+export const IDENTITY_WARNINGS = {
+  'untrusted-forwarded-for': 1,
+  'untrusted-user-header': 2,
+  'unverified-jwt': 4,
+  'missing-caller': 8,
+} as const;
+
+export type IdentityWarning = keyof typeof IDENTITY_WARNINGS;
+
+/** A peer on a Unix socket, or one that has already gone. */
+const UNKNOWN_PEER = callerNamed('ip:unknown');
+const BEARER = 'Bearer ';
+const USUAL_SCHEME = /^(?:Bearer|Basic) [^ \t]/;
+
+/** Whose record gives a rule the plan. */
+export type PlanHolder = 'user' | 'apiKey' | 'either';
+
+/** The plan in a caller's record, or in its account's. */
+export function planOf(caller: Caller | undefined, identityContext: IdentityContext): string | undefined {
+  const membership = caller && identityContext.membershipOf(caller);
+  return membership?.plan ?? (membership?.account && identityContext.membershipOf(membership.account)?.plan);
+}
+
+/** Who sent one request. Finds out each thing only when asked, and once. */
+export class RequestIdentity {
+  warnings = 0;
+  /** A token is being verified: what was found so far doesn't hold. */
+  pending: Promise<unknown> | undefined = undefined;
+  private repeats = false;
+  private nextView: RequestIdentity | undefined = undefined;
+  private knownAddress: Caller | undefined = undefined;
+  private knownKey: Caller | undefined | null = null;
+  private knownUser: Caller | undefined | null = null;
+
+  constructor(
+    readonly request: RequestFacts,
+    readonly policy: ServicePolicy,
+    readonly identityContext: IdentityContext,
+    private readonly view: number = 0,
+  ) {}
+
+  /**
+   * Servers disagree on which value of a repeated header or query parameter counts. Once this sender has met
+   * such a repeat, `alternative` is the one that takes the next candidate.
+   */
+  get alternative(): RequestIdentity | undefined {
+    if (!this.repeats) return undefined;
+    return (this.nextView ??= new RequestIdentity(
+      this.request,
+      this.policy,
+      this.identityContext,
+      this.view + 1,
+    ));
+  }
+
+  address(): Caller {
+    return (this.knownAddress ??= this.findAddress());
+  }
+
+  apiKey(): Caller | undefined {
+    if (this.knownKey === null) this.knownKey = this.findKey();
+    return this.knownKey;
+  }
+
+  user(): Caller | undefined {
+    if (this.knownUser === null) {
+      const user = this.request.stated?.user || this.findUser();
+      this.knownUser = user ? this.identityContext.callers.byValue('user:', user, false) : undefined;
+    }
+    return this.knownUser;
+  }
+
+  /** The account in the record of the key or of the user. */
+  account(): Caller | undefined {
+    return this.membershipOf(this.apiKey())?.account ?? this.membershipOf(this.user())?.account;
+  }
+
+  plan(holder: PlanHolder): string | undefined {
+    const keyPlan = holder === 'user' ? undefined : planOf(this.apiKey(), this.identityContext);
+    return holder === 'apiKey' ? keyPlan : (keyPlan ?? planOf(this.user(), this.identityContext));
+  }
+
+  header(name: string): string | undefined {
+    const value = this.request.header(name);
+    if (value === undefined) return undefined;
+    const lines = linesOf(this.request, name, value);
+    const text = textOfBytes(lines ? (this.oneOf(firstAndLast(lines)) ?? '') : value);
+    return name === 'authorization' ? withPlainScheme(text) : text;
+  }
+
+  private membershipOf(caller: Caller | undefined): Membership | undefined {
+    return caller && this.identityContext.membershipOf(caller);
+  }
+
+  private oneOf(values: readonly string[]): string | undefined {
+    if (values.length < 2) return values[0];
+    this.repeats ||= this.view + 1 < values.length;
+    return values[Math.min(this.view, values.length - 1)];
+  }
+
+  private peer(): Caller {
+    return this.identityContext.callers.byAddress(this.request.peer) ?? UNKNOWN_PEER;
+  }
+
+  private peerIsTrusted(): boolean {
+    return this.request.peerIsGateway || this.identityContext.trustedProxies.covers(this.peer().address);
+  }
+
+  private findAddress(): Caller {
+    const { stated } = this.request;
+    const statedAddress = stated?.ip ? this.identityContext.callers.byAddress(stated.ip) : undefined;
+    if (statedAddress) return statedAddress;
+    const forwardedFor = this.request.header('x-forwarded-for');
+    if (!forwardedFor) return this.peer();
+    if (this.peerIsTrusted()) return this.clientIn(forwardedFor) ?? this.peer();
+    this.warnings |= IDENTITY_WARNINGS['untrusted-forwarded-for'];
+    return this.peer();
+  }
+
+  private clientIn(forwardedFor: string): Caller | undefined {
+    const { callers, trustedProxies } = this.identityContext;
+    let client: Caller | undefined;
+    for (let end = forwardedFor.length; end > 0;) {
+      const commaAt = forwardedFor.lastIndexOf(',', end - 1);
+      const entry = forwardedFor.slice(commaAt + 1, end).trim();
+      end = commaAt;
+      if (entry === '') continue;
+      const hop = callers.byAddress(entry);
+      // Left of an entry such as `unknown` stands only what the client wrote.
+      if (!hop) break;
+      client = hop;
+      if (!trustedProxies.covers(hop.address)) break;
+    }
+    return client;
+  }
+
+  private findKey(): Caller | undefined {
+    const { stated } = this.request;
+    if (stated?.apiKeyFingerprint) return callerNamed(`apiKey:${stated.apiKeyFingerprint}`);
+    const key = stated?.apiKey || this.sentKey();
+    return key ? this.identityContext.callers.byValue('apiKey:', key, true) : undefined;
+  }
+
+  private sentKey(): string | undefined {
+    const source = this.policy.apiKey;
+    if ('header' in source) return this.header(source.header);
+    if ('bearer' in source) return this.bearerToken();
+    return this.oneOf(queryValues(this.request.target ?? '', source.query));
+  }
+
+  private findUser(): string | undefined {
+    const source = this.policy.user;
+    if (!source) return undefined;
+    if ('jwt' in source) return this.verifiedUser(source.jwt);
+    const user = this.header(source.header);
+    if (!user || this.peerIsTrusted()) return user;
+    this.warnings |= IDENTITY_WARNINGS['untrusted-user-header'];
+    return undefined;
+  }
+
+  private verifiedUser(source: JwtSource): string | undefined {
+    const token = this.bearerToken();
+    if (!token) return undefined;
+    const user = this.identityContext.userOfToken(source, token);
+    if (typeof user === 'string') return user;
+    this.pending = user;
+    this.warnings |= IDENTITY_WARNINGS['unverified-jwt'];
+    return undefined;
+  }
+
+  private bearerToken(): string | undefined {
+    const credentials = this.header('authorization');
+    if (!credentials?.startsWith(BEARER)) return undefined;
+    // Servers that split at spaces take the second word, whatever follows it.
+    const spaceAt = credentials.indexOf(' ', BEARER.length);
+    return credentials.slice(BEARER.length, spaceAt < 0 ? undefined : spaceAt);
+  }
+}
+
+/** Neither a scheme's letter case nor the space after it makes other credentials. */
+function withPlainScheme(credentials: string): string {
+  if (USUAL_SCHEME.test(credentials)) return credentials;
+  return credentials.replace(/^bearer[ \t]+/i, BEARER).replace(/^basic[ \t]+/i, 'Basic ');
+}
