@@ -1,19 +1,29 @@
+import { join } from 'node:path';
+import { freePort, TestProcess } from '@weir/testing';
 import { checkBatch } from '../rig/requests';
 import { startWeir, type WeirNode } from '../contenders/weir';
 import { callEnvoyService } from '../rig/grpc';
+import { pinToContenderCore } from '../rig/machine';
 import { metered } from '../rig/measure';
 import { figure, rough, table } from '../rig/report';
-import { interleave, median, type Entrant, type Round } from '../rig/rounds';
+import { interleave, median, medianRatio, type Entrant, type Round } from '../rig/rounds';
 import { ensure, type Run } from '../rig/run';
 import { Wrk } from '../rig/wrk';
 import { BUSY, MANY, quotaDocument, SERVICE, type Workload } from '../workloads';
 
 export async function protocols(run: Run): Promise<void> {
   const weir = await startWeir(run.lab, quotaDocument());
+  const bare = await startBareHttp2(run);
   const rows: string[][] = [];
   for (const workload of [BUSY, MANY]) {
-    const entrants = [json(run, weir, workload, 1), json(run, weir, workload, 100), grpc(weir, workload)];
+    const entrants = [
+      json(run, weir, workload, 1),
+      json(run, weir, workload, 100),
+      grpc(weir, workload),
+      bare(workload),
+    ];
     const results = await interleave(workload.title, entrants, { ...run.effort, seconds: 1 });
+    const [grpcRounds, bareRounds] = results.slice(-2);
     rows.push(
       ...results.map((rounds, index) => [
         workload.title,
@@ -21,10 +31,25 @@ export async function protocols(run: Run): Promise<void> {
         rough(median(rounds, 'perSecond')),
         figure(median(rounds, 'cpuMicroseconds'), 1),
         figure(median(rounds, 'redisMicroseconds'), 1),
+        rounds === grpcRounds ? `${figure(medianRatio(rounds, bareRounds!), 2)}×` : '',
       ]),
     );
   }
-  run.report.section('JSON and gRPC', table(['Workload', 'Way', 'Decisions/s', 'CPU µs', 'Redis µs'], rows));
+  const columns = ['Workload', 'Way', 'Decisions/s', 'CPU µs', 'Redis µs', 'Against bare node:http2'];
+  run.report.section('JSON and gRPC', table(columns, rows));
+}
+
+/** A server that answers a constant shows how much of a gRPC call's cost is Node's HTTP/2. */
+async function startBareHttp2({ lab }: Run): Promise<(workload: Workload) => Entrant<Round>> {
+  const port = await freePort();
+  const script = join(__dirname, '../peers/bare-http2.mjs');
+  const server = lab.adopt(new TestProcess(process.execPath, [script, String(port)]));
+  await server.until('the bare server listens', () => server.stdout.includes('listening'));
+  const processes = { pids: [pinToContenderCore(server.child.pid)], redisPids: [] };
+  return (workload) => {
+    const load = callEnvoyService(`127.0.0.1:${port}`, workload);
+    return { name: 'Bare node:http2', run: (seconds) => metered(processes, () => load(seconds)) };
+  };
 }
 
 function json({ lab }: Run, weir: WeirNode, workload: Workload, size: number): Entrant<Round> {
@@ -51,7 +76,7 @@ function grpc(weir: WeirNode, workload: Workload): Entrant<Round> {
   return audited('gRPC', weir, workload, callEnvoyService(weir.node.grpcAddress, workload));
 }
 
-/** These ways answer 200 whatever they decide, so the node's own tally must bear them out. */
+/** JSON and gRPC answer 200 whatever they decide, so the node's metrics must confirm that it allowed each. */
 function audited(
   name: string,
   weir: WeirNode,

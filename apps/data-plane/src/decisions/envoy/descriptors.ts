@@ -1,6 +1,6 @@
 // Envoy's descriptors as requests that the engine can decide.
 import type { RequestFacts, StatedFacts } from '@weir/engine';
-import type { Descriptor } from './messages';
+import { numberOf, type Descriptor } from './messages';
 
 /** An entry that makes its descriptor a charge: the hits are then units of a metered rule. */
 const UNIT_ENTRY = 'weir_unit';
@@ -8,7 +8,9 @@ const HEADER_PREFIX = 'header:';
 
 function costOf({ hitsAddend, isNegativeHits }: Descriptor, callHits: number, unit?: string): StatedFacts {
   // For the call as a whole, 0 is how Envoy leaves the cost unsaid.
-  const hits = hitsAddend ? Math.min(hitsAddend.value, Number.MAX_SAFE_INTEGER) : callHits || undefined;
+  const hits = hitsAddend
+    ? Math.min(numberOf(hitsAddend.value), Number.MAX_SAFE_INTEGER)
+    : callHits || undefined;
   if (unit === undefined) return { cost: hits, refund: isNegativeHits };
   return { costs: { [unit]: (isNegativeHits ? -1 : 1) * (hits ?? 1) } };
 }

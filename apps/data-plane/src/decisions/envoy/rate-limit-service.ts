@@ -1,24 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { status } from '@grpc/grpc-js';
 import { MAX_CHECKS_PER_BATCH } from '@weir/contracts';
 import type { Decision, Engine, RequestFacts, Service } from '@weir/engine';
 import { messageOf, type Logger } from '@weir/runtime';
 import { unknownService } from '../services';
 import { factsOf, isCharge } from './descriptors';
-import { decodeRequest, type RateLimitRequest, type RateLimitResponse } from './messages';
+import { GrpcCode, GrpcError } from './grpc-error';
+import { Code, decodeRequest, encodeResponse, type RateLimitRequest } from './messages';
 import { responseOf } from './response';
 
 /** The part of a call's time that Redis may take. The rest gets the fallback's answer to Envoy in time. */
 const STORE_SHARE_OF_DEADLINE = 0.75;
-
-export class CallError extends Error {
-  constructor(
-    readonly code: status,
-    message: string,
-  ) {
-    super(message);
-  }
-}
 
 function faultOf({ domain, descriptors }: RateLimitRequest): string | undefined {
   if (domain === '') return 'The domain must name a service.';
@@ -33,10 +24,10 @@ function readRequest(bytes: Buffer): RateLimitRequest {
   try {
     request = decodeRequest(bytes);
   } catch (error) {
-    throw new CallError(status.INVALID_ARGUMENT, `This is not a RateLimitRequest: ${messageOf(error)}`);
+    throw new GrpcError(GrpcCode.INVALID_ARGUMENT, `This is not a RateLimitRequest: ${messageOf(error)}`);
   }
   const fault = faultOf(request);
-  if (fault) throw new CallError(status.INVALID_ARGUMENT, fault);
+  if (fault) throw new GrpcError(GrpcCode.INVALID_ARGUMENT, fault);
   return request;
 }
 
@@ -49,11 +40,12 @@ export class RateLimitService {
     private readonly log: Logger,
   ) {}
 
-  async shouldRateLimit(bytes: Buffer, peer: string, timeLeftMs: number): Promise<RateLimitResponse> {
+  async shouldRateLimit(bytes: Buffer, peer: string, timeLeftMs: number): Promise<Buffer> {
     const { domain, descriptors, hitsAddend } = readRequest(bytes);
-    if (!this.engine.isConfigured()) throw new CallError(status.UNAVAILABLE, 'This node has no config yet.');
+    if (!this.engine.isConfigured())
+      throw new GrpcError(GrpcCode.UNAVAILABLE, 'This node has no config yet.');
     const service = this.engine.service(domain);
-    if (!service) throw new CallError(status.NOT_FOUND, unknownService(domain));
+    if (!service) throw new GrpcError(GrpcCode.NOT_FOUND, unknownService(domain));
     if (descriptors.some(({ limit }) => limit !== null)) this.tellOfOverrides(service);
 
     const requests = descriptors.map((descriptor) => factsOf(descriptor, hitsAddend, peer));
@@ -61,11 +53,12 @@ export class RateLimitService {
     const decisions = await this.decide(service, requests, timeoutMs);
     // OVER_LIMIT would reach the client as a 429.
     const outage = decisions.find(({ outcome }) => outcome === 'unavailable' || outcome === 'overloaded');
-    if (outage) throw new CallError(status.UNAVAILABLE, `The rate limiter is ${outage.outcome}.`);
+    if (outage) throw new GrpcError(GrpcCode.UNAVAILABLE, `The rate limiter is ${outage.outcome}.`);
 
     const response = responseOf(decisions, requests[0]!);
     const delayMs = Math.max(...decisions.map((decision) => decision.delayMs));
-    return response.overallCode === 'OK' && delayMs > 0 ? sleep(delayMs, response) : response;
+    const encoded = encodeResponse(response);
+    return response.overallCode === Code.OK && delayMs > 0 ? sleep(delayMs, encoded) : encoded;
   }
 
   /** A charge tells of cost that is already run up, so it is recorded however the checks beside it end. */

@@ -4,21 +4,21 @@ import type { Rate } from '@weir/policy';
 import type { HeaderList } from '@weir/http';
 import { limitHeaders, resetMsOf, tightestOf } from '@weir/node';
 import { gatewayRefusal } from '../gateway-refusal';
-import type { DescriptorStatus, Pair, RateLimitResponse, Unit } from './messages';
+import { Code, Unit, type DescriptorStatus, type Pair, type RateLimitResponse } from './messages';
 
 const MAX_UINT32 = 2 ** 32 - 1;
 
-const unitsBySeconds = new Map<number, Unit>([
-  [1, 'SECOND'],
-  [60, 'MINUTE'],
-  [3600, 'HOUR'],
-  [86_400, 'DAY'],
-  [604_800, 'WEEK'],
+const unitsBySeconds = new Map<number, number>([
+  [1, Unit.SECOND],
+  [60, Unit.MINUTE],
+  [3600, Unit.HOUR],
+  [86_400, Unit.DAY],
+  [604_800, Unit.WEEK],
 ]);
 
 /** Envoy has no unit for a window such as five minutes. The headers tell it. */
-function unitOf({ calendarMonth, windowMs }: Rate): Unit {
-  return calendarMonth ? 'MONTH' : (unitsBySeconds.get(windowMs / 1000) ?? 'UNKNOWN');
+function unitOf({ calendarMonth, windowMs }: Rate): number {
+  return calendarMonth ? Unit.MONTH : (unitsBySeconds.get(windowMs / 1000) ?? Unit.UNKNOWN);
 }
 
 /** A limit that refused says more than one that has less left. */
@@ -27,7 +27,7 @@ function mostTelling(limits: readonly LimitStatus[]): LimitStatus | undefined {
 }
 
 function statusOf({ outcome, limits }: Decision): DescriptorStatus {
-  const code = outcome === 'allowed' ? 'OK' : 'OVER_LIMIT';
+  const code = outcome === 'allowed' ? Code.OK : Code.OVER_LIMIT;
   const status = mostTelling(limits);
   if (!status) return { code };
   const { active, remaining } = status;
@@ -67,12 +67,12 @@ export function responseOf(decisions: readonly Decision[], request: RequestFacts
   const refused = decisions.filter(({ outcome }) => outcome !== 'allowed');
   const first = refused.find(({ outcome }) => outcome === 'blocked') ?? refused[0];
   if (first === undefined) {
-    return { overallCode: 'OK', statuses, responseHeadersToAdd: pairsOf(limitHeaders({ limits })) };
+    return { overallCode: Code.OK, statuses, responseHeadersToAdd: pairsOf(limitHeaders({ limits })) };
   }
   const retryAfterMs = Math.max(...refused.map((decision) => decision.retryAfterMs));
   const { headers, body } = gatewayRefusal({ ...first, limits, retryAfterMs }, request);
   return {
-    overallCode: 'OVER_LIMIT',
+    overallCode: Code.OVER_LIMIT,
     statuses,
     responseHeadersToAdd: pairsOf(headers),
     rawBody: Buffer.from(body),

@@ -33,9 +33,10 @@ export function withHits(domain, ...descriptors) {
 }
 
 /** `request` is a message, or its bytes. */
-export function callEnvoyService({ grpcPort }, request, { metadata = {}, ...options } = {}) {
+export function callEnvoyService({ grpcPort }, request, { metadata = {}, channel = {}, ...options } = {}) {
   const client = new Client(`127.0.0.1:${grpcPort}`, credentials.createInsecure(), {
     'grpc.enable_http_proxy': 0,
+    ...channel,
   });
   const bytes = Buffer.isBuffer(request) ? request : method.requestSerialize(request);
   return new Promise((resolve, reject) => {
