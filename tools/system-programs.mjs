@@ -19,6 +19,7 @@ const programs = {
   nginx: { present: onPath('nginx'), apt: 'nginx', dnf: 'nginx', brew: 'nginx' },
   curl: { present: onPath('curl'), apt: 'curl', dnf: 'curl', brew: 'curl' },
   openssl: { present: onPath('openssl'), apt: 'openssl', dnf: 'openssl', brew: 'openssl' },
+  script: { present: onPath('script'), apt: 'bsdutils', dnf: 'util-linux-script' },
   chromium: {
     present: onPath('"${CHROMIUM:-chromium}" || command -v chromium-browser'),
     apt: 'chromium',

@@ -3,7 +3,7 @@ import { installPackages, step } from './steps.mjs';
 import { installPrograms } from './system-programs.mjs';
 
 installPackages();
-installPrograms('postgres', 'redis', 'nginx', 'openssl', 'curl', 'chromium');
+installPrograms('postgres', 'redis', 'nginx', 'openssl', 'curl', 'script', 'chromium');
 step('Build', 'npm run -s build');
 step('ESLint', 'npm run -s lint');
 step('Formatting', 'prettier --check --log-level warn .');

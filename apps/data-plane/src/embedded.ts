@@ -7,6 +7,7 @@ import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { nodeIdOf, type DataPlane } from './node';
+import { openNodeFiles } from './node-files';
 import { readDataPlaneSettings, reportingOf, urlsOf } from './settings';
 import { Worker } from './worker';
 
@@ -44,14 +45,19 @@ export function createEmbeddedDataPlane(environment: Environment, log: Logger): 
     localNode,
     localUsage,
     async start() {
+      const files = await openNodeFiles(settings, log);
       await restoreCounters();
-      await worker.serve({
-        ready: () => localNode.ready(),
-        behind: () => false,
-        failures: () => 0,
-        close: saveCounters,
-      });
-      return { ...urlsOf(settings), close: () => worker.close() };
+      await worker.serve(
+        {
+          ready: () => localNode.ready(),
+          behind: () => false,
+          failures: () => 0,
+          close: saveCounters,
+        },
+        files.first.certificate,
+      );
+      files.watch(({ certificate }) => certificate && worker.useCertificate(certificate));
+      return { ...urlsOf(settings), reload: () => files.reload(), close: () => worker.close() };
     },
   };
 }

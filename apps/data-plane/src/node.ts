@@ -1,20 +1,21 @@
 import {
-  FileWatcher,
   followControlPlane,
   followFiles,
   openLimiter,
   reportThroughRedis,
-  type FileConfig,
   type WorkerIdentity,
 } from '@weir/node';
 import { UserError, type Environment, type Logger } from '@weir/runtime';
 import { availableParallelism, hostname } from 'node:os';
 import { setFlagsFromString } from 'node:v8';
+import { openNodeFiles, type NodeFiles } from './node-files';
 import { readDataPlaneSettings, reportingOf, urlsOf, type NodeUrls, type Settings } from './settings';
 import { Worker } from './worker';
 import { Supervisor } from './workers/supervisor';
 
 export interface DataPlane extends NodeUrls {
+  /** Reads the certificate and the quota files again. */
+  reload(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -27,7 +28,7 @@ export interface DataPlaneOptions {
 
 interface RunningWorker {
   worker: Worker;
-  useFiles(files: FileConfig): void;
+  useFiles(changed: NodeFiles): void;
   close(): Promise<void>;
 }
 
@@ -36,16 +37,16 @@ export async function startDataPlane({ environment, configPath, log }: DataPlane
   if (!configPath && !settings.REDIS_URL) {
     throw new UserError('Set REDIS_URL to follow a control plane, or name a quota file with --config.');
   }
-  const watcher = configPath ? await FileWatcher.open(configPath, log) : undefined;
-  const files = watcher?.current;
+  const watched = await openNodeFiles(settings, log, configPath);
+  const files = watched.first;
   const nodeId = nodeIdOf(settings);
   const count = settings.WEIR_WORKERS ?? (settings.REDIS_URL ? availableParallelism() : 1);
   const workers =
     count === 1
       ? await startWorker(settings, { nodeId, workerId: '0' }, files, log)
       : await new Supervisor({ count, nodeId, environment, files, log }).start();
-  void watcher?.watch((changed) => workers.useFiles(changed));
-  return { ...urlsOf(settings), close: () => workers.close() };
+  watched.watch((changed) => workers.useFiles(changed));
+  return { ...urlsOf(settings), reload: () => watched.reload(), close: () => workers.close() };
 }
 
 export function nodeIdOf(settings: Settings): string {
@@ -55,7 +56,7 @@ export function nodeIdOf(settings: Settings): string {
 export async function startWorker(
   settings: Settings,
   identity: WorkerIdentity,
-  files: FileConfig | undefined,
+  files: NodeFiles,
   log: Logger,
   scrape?: () => Promise<string>,
 ): Promise<RunningWorker> {
@@ -68,8 +69,16 @@ export async function startWorker(
   } = settings;
   const worker = new Worker(settings, identity, await openLimiter(redisUrl, storeTimeoutMs, log), log);
   const { member } = worker;
-  const fileSource = files && (await followFiles(member, files, redisUrl));
-  if (!files) worker.reporting = reportThroughRedis(member, reportingOf(settings), redisUrl!);
-  await worker.serve(fileSource ?? (await followControlPlane(member, redisUrl!, dataDirectory)), scrape);
-  return { worker, useFiles: (changed) => fileSource?.use(changed), close: () => worker.close() };
+  const fileSource = files.config && (await followFiles(member, files.config, redisUrl));
+  if (!fileSource) worker.reporting = reportThroughRedis(member, reportingOf(settings), redisUrl!);
+  const source = fileSource ?? (await followControlPlane(member, redisUrl!, dataDirectory));
+  await worker.serve(source, files.certificate, scrape);
+  return {
+    worker,
+    useFiles({ config, certificate }) {
+      if (config) fileSource?.use(config);
+      if (certificate) worker.useCertificate(certificate);
+    },
+    close: () => worker.close(),
+  };
 }

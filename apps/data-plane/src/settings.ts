@@ -4,15 +4,11 @@ import {
   commonSettings,
   hostSetting,
   localUrl,
-  messageOf,
   portSetting,
   readSettings,
-  UserError,
   wholeNumberSetting,
   type Environment,
 } from '@weir/runtime';
-import { readFileSync } from 'node:fs';
-import { createSecureContext, type SecureContextOptions } from 'node:tls';
 import { z } from 'zod';
 import { upstreamAllowSetting } from './egress';
 
@@ -58,19 +54,6 @@ export function readDataPlaneSettings(environment: Environment): Settings {
 
 export function reportingOf({ WEIR_USAGE, WEIR_SAMPLE }: Settings): ReportingOptions {
   return { usage: WEIR_USAGE, sample: WEIR_SAMPLE };
-}
-
-export function readListenerTls({ WEIR_TLS_CERT, WEIR_TLS_KEY }: Settings): SecureContextOptions | undefined {
-  if (!WEIR_TLS_CERT || !WEIR_TLS_KEY) return undefined;
-  try {
-    const tls = { cert: readFileSync(WEIR_TLS_CERT), key: readFileSync(WEIR_TLS_KEY) };
-    createSecureContext(tls);
-    return tls;
-  } catch (error) {
-    throw new UserError(
-      `WEIR_TLS_CERT and WEIR_TLS_KEY must name a PEM certificate and its key: ${messageOf(error)}`,
-    );
-  }
 }
 
 export interface NodeUrls {

@@ -1,6 +1,7 @@
 import type { Limiter } from '@weir/limiter';
 import {
   createMember,
+  type Certificate,
   type ConfigSource,
   type Member,
   type Reporting,
@@ -8,21 +9,23 @@ import {
 } from '@weir/node';
 import { listen, type Logger } from '@weir/runtime';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Server as TlsServer } from 'node:tls';
 import type { Registry } from 'prom-client';
 import { createCheckServer, createGrpcServer } from './decisions';
 import { createEgress, type Egress } from './egress';
 import { drainInTurn, type Listener } from './listener';
 import { createRegistry } from './metrics/registry';
-import { createProxy } from './proxy';
-import { readListenerTls, type Settings } from './settings';
+import { createProxy, type ProxyListener } from './proxy';
+import type { Settings } from './settings';
 
-/** One process of a node: an engine, and the three ways into it. */
+/** One process of a node: an engine, with the proxy, check and gRPC listeners. */
 export class Worker {
   readonly member: Member;
   /** Absent where no control plane would collect the reports. */
   reporting: Reporting | undefined;
   private readonly egress: Egress;
-  private serving: { config: ConfigSource; registry: Registry; listeners: Listener[] } | undefined;
+  private serving:
+    { config: ConfigSource; registry: Registry; proxy: ProxyListener; listeners: Listener[] } | undefined;
   private draining = false;
 
   constructor(
@@ -56,10 +59,13 @@ export class Worker {
   }
 
   /** Listens on all three ports. `scrape` gives the whole node's metrics, where it has other workers. */
-  async serve(config: ConfigSource, scrape?: () => Promise<string>): Promise<void> {
+  async serve(
+    config: ConfigSource,
+    tls: Certificate | undefined,
+    scrape?: () => Promise<string>,
+  ): Promise<void> {
     const { settings, egress } = this;
     const { engine, limiter, log } = this.member;
-    const tls = readListenerTls(settings);
     const proxy = createProxy({ engine, egress, log, tls, maxInFlight: settings.WEIR_MAX_IN_FLIGHT });
     const registry = createRegistry({ engine, limiter, config, proxy });
     const health = {
@@ -69,12 +75,17 @@ export class Worker {
     const token = settings.WEIR_CHECK_TOKEN;
     const grpc = createGrpcServer({ engine, token, log });
     const check = createCheckServer({ engine, health, token, log });
-    this.serving = { config, registry, listeners: [proxy, grpc, check] };
+    this.serving = { config, registry, proxy, listeners: [proxy, grpc, check] };
 
     await listen(proxy.server, settings.WEIR_HOST, settings.WEIR_PROXY_PORT, 'WEIR_HOST and WEIR_PROXY_PORT');
     const { WEIR_CHECK_HOST: host } = settings;
     await listen(grpc.server, host, settings.WEIR_GRPC_PORT, 'WEIR_CHECK_HOST and WEIR_GRPC_PORT');
     await listen(check.server, host, settings.WEIR_CHECK_PORT, 'WEIR_CHECK_HOST and WEIR_CHECK_PORT');
+  }
+
+  /** New connections get this certificate. Open ones go on as they are. */
+  useCertificate(certificate: Certificate): void {
+    (this.serving?.proxy.server as TlsServer | undefined)?.setSecureContext(certificate);
   }
 
   async close(): Promise<void> {

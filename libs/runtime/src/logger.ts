@@ -1,4 +1,4 @@
-import { destination, pino, stdTimeFunctions, type Logger } from 'pino';
+import { destination, pino, stdTimeFunctions, type DestinationStream, type Logger } from 'pino';
 import { z } from 'zod';
 import { readSettings, type Environment } from './settings';
 
@@ -13,6 +13,15 @@ const loggerSettings = z.object({
     .default('info'),
 });
 
+/** Drops a line that can't be written, as to a closed terminal or a full disk. Logging must never end the process. */
+function lossyStderr(): DestinationStream {
+  // A stream that has failed keeps every later line in memory, so it is replaced.
+  const open = (): DestinationStream =>
+    destination({ fd: 2, sync: true }).on('error', () => (stream = open()));
+  let stream = open();
+  return { write: (line) => stream.write(line) };
+}
+
 /** JSON lines on stderr: stdout is for results. */
 export function createLogger(name: string, environment: Environment = process.env): Logger {
   return pino(
@@ -22,6 +31,6 @@ export function createLogger(name: string, environment: Environment = process.en
       timestamp: stdTimeFunctions.isoTime,
       formatters: { level: (level) => ({ level }) },
     },
-    destination({ fd: 2, sync: true }),
+    lossyStderr(),
   );
 }

@@ -34,7 +34,7 @@ const greet: RequestListener = (request, response) => {
   response.end(`${JSON.stringify({ message: 'Hello from the demo API', path: request.url })}\n`);
 };
 
-/** Starts the sample API and gives its URL. It keeps its first port, since stored versions name that. */
+/** Starts the sample API and returns its URL. It reuses its first port, which the stored versions name as their upstream. */
 export async function startDemoApi(environment: Environment): Promise<string> {
   const directory = readSettings(z.object(commonSettings), environment).WEIR_DATA_DIR;
   const file = join(directory, 'demo.json');

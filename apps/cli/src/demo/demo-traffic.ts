@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 const SHOP = 'demo-shop';
 
-/** A little off, so that there is something to see and to suggest. */
+/** The limits fit the traffic badly on purpose, so that the console has refusals to show and changes to suggest. */
 const shopRules: QuotaDocument['rules'] = [
   {
     name: 'products',
@@ -33,8 +33,8 @@ export function shopQuota(upstream: string): QuotaDocument {
   return { service: SHOP, pathPrefix: '/demo/shop', upstream, rules: shopRules };
 }
 
-interface Habit {
-  /** The numbers of the first and last caller who has it. */
+interface TrafficPattern {
+  /** The numbers of the first and last caller who follows it. */
   callers: [number, number];
   method: 'GET' | 'POST';
   path: string;
@@ -42,19 +42,19 @@ interface Habit {
   atOnce: number;
 }
 
-const habits: Habit[] = [
+const patterns: TrafficPattern[] = [
   { callers: [1, 40], method: 'GET', path: 'products/42', everySeconds: 6, atOnce: 1 },
-  // A search box that asks at every key.
+  // A search box that sends a request at every keystroke.
   { callers: [1, 12], method: 'GET', path: 'search', everySeconds: 25, atOnce: 6 },
   { callers: [1, 20], method: 'POST', path: 'orders', everySeconds: 45, atOnce: 1 },
-  // A crawler, which only the shadow rule minds.
+  // A crawler, which exceeds only the shadow rule.
   { callers: [42, 42], method: 'GET', path: 'products/7', everySeconds: 0.35, atOnce: 1 },
-  // A client that retries without rest.
+  // A client that retries without backing off.
   { callers: [41, 41], method: 'POST', path: 'orders', everySeconds: 0.6, atOnce: 1 },
 ];
 
 /**
- * Plays the shop's customers, and gives a way to stop them. They ask the decision service, as a gateway would,
+ * Simulates the shop's customers, and returns a function that stops them. They ask the decision service, as a gateway would,
  * so whatever else is published, no real upstream ever gets a made-up request.
  */
 export function startDemoTraffic(checkUrl: string, log: Logger): () => Promise<void> {
@@ -71,7 +71,10 @@ export function startDemoTraffic(checkUrl: string, log: Logger): () => Promise<v
     if (!response.ok) throw new Error(`the decision service answers ${response.status}.`);
   });
 
-  async function play({ method, path, everySeconds, atOnce }: Habit, caller: number): Promise<void> {
+  async function simulate(
+    { method, path, everySeconds, atOnce }: TrafficPattern,
+    caller: number,
+  ): Promise<void> {
     const check = {
       service: SHOP,
       method,
@@ -79,16 +82,17 @@ export function startDemoTraffic(checkUrl: string, log: Logger): () => Promise<v
       ip: `203.0.113.${caller}`,
       apiKey: `demo-key-${caller}`,
     };
-    for (let share = Math.random(); ; share = 0.5 + Math.random()) {
-      const tide = 1 + 0.4 * Math.sin(Date.now() / 100_000);
-      await sleep(1000 * everySeconds * share * tide, undefined, { ref: false });
+    for (let jitter = Math.random(); ; jitter = 0.5 + Math.random()) {
+      const wave = 1 + 0.4 * Math.sin(Date.now() / 100_000);
+      await sleep(1000 * everySeconds * jitter * wave, undefined, { ref: false });
       due.push(...Array<object>(atOnce).fill(check));
       await sending.run();
     }
   }
 
-  for (const habit of habits) {
-    for (let caller = habit.callers[0]; caller <= habit.callers[1]; caller++) void play(habit, caller);
+  for (const pattern of patterns) {
+    for (let caller = pattern.callers[0]; caller <= pattern.callers[1]; caller++)
+      void simulate(pattern, caller);
   }
   return () => sending.stop();
 }

@@ -1,6 +1,8 @@
 import { Option, type Command } from 'commander';
+import { handleSignals, leaveSignalsToParent } from './signals';
 import type { UpOptions } from './up';
 
+/** Each command handles signals before it loads its code, since an early SIGHUP would end the process. */
 export function register(program: Command): void {
   program
     .command('up')
@@ -9,19 +11,31 @@ export function register(program: Command): void {
     .addOption(
       new Option('--traffic', 'also add a sample shop, and customers who call it').implies({ demo: true }),
     )
-    .action(async (options: UpOptions) => (await import('./up')).up(options));
+    .action(async (options: UpOptions) => {
+      const server = handleSignals('weir');
+      await (await import('./up')).up(server, options);
+    });
 
   program
     .command('control-plane')
     .description('run the REST API and the console')
-    .action(async () => (await import('./control-plane')).runControlPlane());
+    .action(async () => {
+      const server = handleSignals('control-plane');
+      await (await import('./control-plane')).runControlPlane(server);
+    });
 
   program
     .command('data-plane')
     .description('run the proxy and the decision service')
     .option('--config <path>', 'follow a quota file or folder in place of a control plane')
-    .action(async (options: { config?: string }) => (await import('./data-plane')).runDataPlane(options));
+    .action(async (options: { config?: string }) => {
+      const server = handleSignals('data-plane');
+      await (await import('./data-plane')).runDataPlane(server, options.config);
+    });
 
   // What a data plane with several workers starts for each of them.
-  program.command('worker', { hidden: true }).action(async () => (await import('./data-plane')).runWorker());
+  program.command('worker', { hidden: true }).action(async () => {
+    leaveSignalsToParent();
+    (await import('./data-plane')).runWorker();
+  });
 }

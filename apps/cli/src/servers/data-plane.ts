@@ -1,12 +1,11 @@
 import { runWorkerProcess, startDataPlane } from '@weir/data-plane';
 import { createLogger } from '@weir/runtime';
-import { closeOnSignal } from './shutdown';
+import type { ServerProcess } from './signals';
 
-export async function runDataPlane({ config }: { config?: string }): Promise<void> {
-  const log = createLogger('data-plane');
-  const starting = startDataPlane({ environment: process.env, configPath: config, log });
+export async function runDataPlane({ log, attach }: ServerProcess, configPath?: string): Promise<void> {
+  const starting = startDataPlane({ environment: process.env, configPath, log });
   // The first worker takes requests while the others are still starting.
-  closeOnSignal(log, async () => (await starting).close());
+  attach(starting);
   const node = await starting;
   log.info({ proxy: node.proxyUrl, check: node.checkUrl }, 'The data plane is listening');
 }

@@ -1,21 +1,19 @@
 import { startControlPlane } from '@weir/control-plane';
 import { createEmbeddedDataPlane, startDataPlane } from '@weir/data-plane';
-import { createLogger } from '@weir/runtime';
 import { demoQuota, startDemoApi } from '../demo/demo-api';
 import { shopQuota, startDemoTraffic } from '../demo/demo-traffic';
 import { assetsDirectory } from './assets';
-import { closeOnSignal } from './shutdown';
+import type { ServerProcess } from './signals';
 
 export interface UpOptions {
   demo?: boolean;
   traffic?: boolean;
 }
 
-export async function up({ demo, traffic }: UpOptions): Promise<void> {
+export async function up({ log, attach }: ServerProcess, { demo, traffic }: UpOptions): Promise<void> {
   const environment = { ...process.env };
   // So that a newcomer can play several callers from one machine.
   if (demo) environment.WEIR_TRUSTED_PROXIES ||= '127.0.0.0/8,::1';
-  const log = createLogger('weir');
 
   const embedded = environment.REDIS_URL?.trim() ? undefined : createEmbeddedDataPlane(environment, log);
   const controlPlane = await startControlPlane({
@@ -33,10 +31,13 @@ export async function up({ demo, traffic }: UpOptions): Promise<void> {
     }
     const dataPlane = await (embedded?.start() ?? startDataPlane({ environment, log }));
     const stopTraffic = traffic ? startDemoTraffic(dataPlane.checkUrl, log) : undefined;
-    closeOnSignal(log, async () => {
-      await stopTraffic?.();
-      await dataPlane.close();
-      await controlPlane.close();
+    attach({
+      reload: () => dataPlane.reload(),
+      async close() {
+        await stopTraffic?.();
+        await dataPlane.close();
+        await controlPlane.close();
+      },
     });
 
     const { setupLink, url } = controlPlane;

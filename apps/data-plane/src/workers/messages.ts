@@ -1,5 +1,5 @@
-import type { FileConfig } from '@weir/node';
 import type { MetricsSnapshot } from '../metrics/snapshot';
+import type { NodeFiles } from '../node-files';
 
 export type ToSupervisor =
   | { weir: 'hello' }
@@ -9,8 +9,8 @@ export type ToSupervisor =
   | { weir: 'snapshot'; snapshot: MetricsSnapshot };
 
 export type ToWorker =
-  | { weir: 'start'; nodeId: string; workerId: string; files: FileConfig | undefined }
-  | { weir: 'files'; files: FileConfig }
+  | { weir: 'start'; nodeId: string; workerId: string; files: NodeFiles }
+  | { weir: 'files'; files: NodeFiles }
   | { weir: 'take-snapshot' }
   | { weir: 'scraped'; text: string }
   | { weir: 'stop' };

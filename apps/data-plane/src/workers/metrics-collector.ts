@@ -1,7 +1,7 @@
 import { countersOf, sumSnapshots, type MetricsSnapshot } from '../metrics/snapshot';
 
 /** A worker that takes longer than this is reported with its last snapshot. */
-const TIMEOUT_MS = 2000;
+const SNAPSHOT_TIMEOUT_MS = 2000;
 
 /** Sums the workers' metrics in the supervisor. */
 export class MetricsCollector<Worker> {
@@ -35,7 +35,7 @@ export class MetricsCollector<Worker> {
   private refresh(worker: Worker): Promise<void> {
     return new Promise((resolve) => {
       this.awaited.set(worker, [...(this.awaited.get(worker) ?? []), resolve]);
-      setTimeout(resolve, TIMEOUT_MS).unref();
+      setTimeout(resolve, SNAPSHOT_TIMEOUT_MS).unref();
       this.requestSnapshot(worker);
     });
   }

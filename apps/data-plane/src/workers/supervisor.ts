@@ -1,6 +1,6 @@
 import { UserError, type Environment, type Logger } from '@weir/runtime';
 import cluster, { type Worker } from 'node:cluster';
-import type { FileConfig } from '@weir/node';
+import type { NodeFiles } from '../node-files';
 import type { ToSupervisor, ToWorker } from './messages';
 import { MetricsCollector } from './metrics-collector';
 
@@ -11,7 +11,7 @@ export interface SupervisorOptions {
   count: number;
   nodeId: string;
   environment: Environment;
-  files: FileConfig | undefined;
+  files: NodeFiles;
   log: Logger;
 }
 
@@ -22,7 +22,7 @@ export class Supervisor {
   private readonly metrics = new MetricsCollector<Worker>((worker) =>
     send(worker, { weir: 'take-snapshot' }),
   );
-  private files: FileConfig | undefined;
+  private files: NodeFiles;
   private stopping = false;
 
   constructor(private readonly options: SupervisorOptions) {
@@ -40,9 +40,9 @@ export class Supervisor {
     return this;
   }
 
-  useFiles(files: FileConfig): void {
-    this.files = files;
-    for (const worker of this.workers) send(worker, { weir: 'files', files });
+  useFiles(changed: NodeFiles): void {
+    this.files = { ...this.files, ...changed };
+    for (const worker of this.workers) send(worker, { weir: 'files', files: changed });
   }
 
   async close(): Promise<void> {
@@ -61,7 +61,7 @@ export class Supervisor {
     const worker = cluster.fork(environment);
     this.workers.add(worker);
     return new Promise((resolve, reject) => {
-      worker.on('error', (error) => log.warn({ workerId, err: error }, 'Lost touch with a worker'));
+      worker.on('error', (error) => log.warn({ workerId, err: error }, "A worker can't be reached"));
       worker.on('message', (message: ToSupervisor) => {
         switch (message.weir) {
           case 'hello':
@@ -84,6 +84,8 @@ export class Supervisor {
       worker.once('exit', (code: number | null, signal: string | null) => {
         this.workers.delete(worker);
         this.metrics.ended(worker);
+        // A SIGHUP to the whole group ends a worker that is too new to have a handler for it.
+        if (signal === 'SIGHUP' && !this.stopping) return resolve(this.fork(workerId));
         if (!this.listening.delete(worker))
           return reject(new Error(`A worker ended while starting (${signal ?? code})`));
         if (!this.stopping) log.error({ workerId, code, signal }, 'A worker ended; replacing it');

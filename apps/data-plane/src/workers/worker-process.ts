@@ -5,9 +5,6 @@ import type { ToSupervisor, ToWorker } from './messages';
 
 /** Runs this process as one of a supervisor's workers, until the supervisor stops it or is gone. */
 export function runWorkerProcess(environment: Environment, log: Logger): void {
-  // A terminal or service manager signals the whole group. The supervisor alone answers, so none stops twice.
-  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => {});
-
   const scrapes: ((text: string) => void)[] = [];
   const scrape = (): Promise<string> =>
     new Promise((resolve) => {
@@ -16,7 +13,7 @@ export function runWorkerProcess(environment: Environment, log: Logger): void {
     });
 
   let starting: ReturnType<typeof startWorker> | undefined;
-  async function obey(message: ToWorker): Promise<void> {
+  async function handle(message: ToWorker): Promise<void> {
     if (message.weir === 'start') {
       const { nodeId, workerId, files } = message;
       starting = startWorker(readDataPlaneSettings(environment), { nodeId, workerId }, files, log, scrape);
@@ -42,7 +39,7 @@ export function runWorkerProcess(environment: Environment, log: Logger): void {
   }
 
   process.on('message', (message: ToWorker) => {
-    obey(message).catch((error: unknown) =>
+    handle(message).catch((error: unknown) =>
       send({ weir: 'failed', reason: messageOf(error) }, () => process.exit(1)),
     );
   });

@@ -100,11 +100,11 @@ export class Lab {
   }
 }
 
-async function controlPlaneDefaults(): Promise<Settings> {
+export async function controlPlaneDefaults(): Promise<Settings> {
   return { WEIR_PORT: await freePort(), WEIR_ADMIN_TOKEN: ADMIN_TOKEN };
 }
 
-async function dataPlaneDefaults(): Promise<Settings> {
+export async function dataPlaneDefaults(): Promise<Settings> {
   return {
     WEIR_PROXY_PORT: await freePort(),
     WEIR_CHECK_PORT: await freePort(),

@@ -4,17 +4,21 @@ import { resolve } from 'node:path';
 export type Settings = Record<string, string | number | undefined>;
 
 // The package check names an installed copy.
-const executable = process.env.WEIR_EXECUTABLE ?? resolve(__dirname, '../../../../dist/weir.mjs');
+export const executable: string =
+  process.env.WEIR_EXECUTABLE ?? resolve(__dirname, '../../../../dist/weir.mjs');
 
-/** Starts the built executable with `settings` and none of the developer's own. */
-export function spawnWeir(args: readonly string[], settings: Settings = {}): TestProcess {
+/** This process's environment with `settings`, and none of the developer's own. */
+export function environmentWith(settings: Settings): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(WEIR_|DATABASE_URL$|REDIS_URL$)/.test(name),
   );
   const given = Object.entries(settings).map(([name, value]) => [name, value?.toString()] as const);
-  return new TestProcess(process.execPath, [executable, ...args], {
-    env: Object.fromEntries([...inherited, ...given]),
-  });
+  return Object.fromEntries([...inherited, ...given]);
+}
+
+/** Starts the built executable. */
+export function spawnWeir(args: readonly string[], settings: Settings = {}): TestProcess {
+  return new TestProcess(process.execPath, [executable, ...args], { env: environmentWith(settings) });
 }
 
 /** Runs a command to its end. */

@@ -2,7 +2,7 @@ import { createLogger } from '@weir/runtime';
 import { scratchDirectory } from '@weir/testing';
 import { appendFileSync, mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { FileWatcher } from './file-config';
+import { ConfigWatcher } from './file-config';
 
 const log = createLogger('test', { WEIR_LOG_LEVEL: 'silent' });
 const rule = (name, limit) => `  - { name: ${name}, by: ip, limit: ${limit} }\n`;
@@ -24,17 +24,17 @@ const running = ({ current }) =>
   );
 
 async function settle(watcher) {
-  for (let looks = 0; looks < 4; looks++) await watcher.look();
+  for (let polls = 0; polls < 4; polls++) await watcher.poll();
 }
 
 test('a file that is still being written is read only once it settles', async () => {
-  const watcher = await FileWatcher.open(file, log);
+  const watcher = await ConfigWatcher.open(file, log);
   writeFileSync(file, quota('shop', '6/min'));
-  await watcher.look();
-  await watcher.look();
+  await watcher.poll();
+  await watcher.poll();
   appendFileSync(file, rule('second', '7/min'));
-  await watcher.look();
-  await watcher.look();
+  await watcher.poll();
+  await watcher.poll();
   expect(running(watcher)).toEqual(['shop v1: 5']);
   await settle(watcher);
   expect(running(watcher)).toEqual(['shop v2: 6,7']);
@@ -45,7 +45,7 @@ test.each([
   ['emptied', () => writeFileSync(file, '')],
   ['removed', () => rmSync(file)],
 ])('a %s file leaves the last good config, and counts once', async (_, spoil) => {
-  const watcher = await FileWatcher.open(file, log);
+  const watcher = await ConfigWatcher.open(file, log);
   spoil();
   await settle(watcher);
   await settle(watcher);
@@ -59,7 +59,7 @@ test.each([
 });
 
 test('in a folder, files come and go, and an untouched service keeps its version', async () => {
-  const watcher = await FileWatcher.open(directory.path, log);
+  const watcher = await ConfigWatcher.open(directory.path, log);
   writeFileSync(join(directory.path, 'blog.yaml'), quota('blog', '2/min'));
   await settle(watcher);
   expect(running(watcher)).toEqual(['blog v1: 2', 'shop v1: 5']);
@@ -80,7 +80,7 @@ test.each(['the folder', 'a file in it'])(
     }
     update(1, '5/min');
     symlinkSync('..data/shop.yaml', mount('shop.yaml'));
-    const watcher = await FileWatcher.open(mount(what === 'the folder' ? '' : 'shop.yaml'), log);
+    const watcher = await ConfigWatcher.open(mount(what === 'the folder' ? '' : 'shop.yaml'), log);
     update(2, '8/min');
     await settle(watcher);
     expect(running(watcher)).toEqual(['shop v2: 8']);
