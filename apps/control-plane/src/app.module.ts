@@ -7,10 +7,9 @@ import { Database } from './database/database';
 import { FleetModule } from './fleet/fleet.module';
 import { ProblemFilter } from './http/problem.filter';
 import { ControlPlaneOptions } from './options';
-import { PeopleModule } from './people/people.module';
 import { PublishingModule } from './publishing/publishing.module';
+import { SETTINGS, type ControlPlaneSettings } from './settings';
 import { TenantsModule } from './tenants/tenants.module';
-import { TokensModule } from './tokens/tokens.module';
 import { UsageModule } from './usage/usage.module';
 import { VersionsModule } from './versions/versions.module';
 
@@ -19,8 +18,7 @@ import { VersionsModule } from './versions/versions.module';
     DiscoveryModule,
     AuthModule,
     TenantsModule,
-    PeopleModule,
-    TokensModule,
+
     VersionsModule,
     AuditModule,
     PublishingModule,
@@ -31,16 +29,21 @@ import { VersionsModule } from './versions/versions.module';
   providers: [{ provide: APP_FILTER, useClass: ProblemFilter }],
 })
 export class AppModule {
-  /** Every module can inject the options and the database. */
-  static with(options: ControlPlaneOptions, database: Database): DynamicModule {
+  /** Every module can inject the options, the settings and the database. */
+  static with(
+    options: ControlPlaneOptions,
+    settings: ControlPlaneSettings,
+    database: Database,
+  ): DynamicModule {
     return {
       module: AppModule,
       global: true,
       providers: [
         { provide: ControlPlaneOptions, useValue: options },
+        { provide: SETTINGS, useValue: settings },
         { provide: Database, useValue: database },
       ],
-      exports: [ControlPlaneOptions, Database],
+      exports: [ControlPlaneOptions, SETTINGS, Database],
     };
   }
 }

@@ -1,7 +1,6 @@
 import 'reflect-metadata';
-import type { INestApplication, LoggerService } from '@nestjs/common';
+import type { INestApplication } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
-import type { Logger } from '@weir/runtime';
 import type { FastifyInstance } from 'fastify';
 import { serveApiDocs } from './api-docs/api-docs';
 import { AppModule } from './app.module';
@@ -9,27 +8,29 @@ import type { Database } from './database/database';
 import { serveConsole } from './http/console-files';
 import { serveHealth } from './http/health';
 import { createServer } from './http/server';
+import { nestLogger } from './nest-logger';
 import type { ControlPlaneOptions } from './options';
-import type { Settings } from './settings';
-
-/** Nest reports every route and reconnection. What matters of that reaches the log through Weir's own lines. */
-function nestLogger(log: Logger): LoggerService {
-  const debug = (message: unknown): void => log.debug(String(message));
-  return { log: debug, warn: debug, error: debug };
-}
+import { TransportServer } from './publishing/redis/transport';
+import { locationsOf } from './publishing/settings';
+import type { ControlPlaneSettings } from './settings';
 
 /** The whole application, not yet initialised or listening. */
 export async function createApp(
   options: ControlPlaneOptions,
-  settings: Settings,
+  settings: ControlPlaneSettings,
   database: Database,
 ): Promise<INestApplication> {
   const adapter = await createServer(settings);
-  const app = await NestFactory.create(AppModule.with(options, database), adapter, {
+  const app = await NestFactory.create(AppModule.with(options, settings, database), adapter, {
     logger: nestLogger(options.log),
     abortOnError: false,
     bodyParser: false,
   });
+  for (const location of locationsOf(settings)) {
+    app.connectMicroservice({
+      strategy: new TransportServer(location, options.log.child({ location: location.name })),
+    });
+  }
   const server = adapter.getInstance<FastifyInstance>();
   serveHealth(server, database);
   await serveApiDocs(app, server, options.assetsDirectory);

@@ -1,8 +1,18 @@
-import { commonSettings, localUrl, portSetting, readSettings, type Environment } from '@weir/runtime';
+import { MAX_USAGE_DAYS } from '@weir/contracts';
+import {
+  commonSettings,
+  localUrl,
+  portSetting,
+  readSettings,
+  wholeNumberSetting,
+  type Environment,
+} from '@weir/runtime';
 import { z } from 'zod';
+import { publishingSettings } from './publishing/settings';
 
 const settingsSchema = z.object({
   ...commonSettings,
+  ...publishingSettings,
   DATABASE_URL: z
     .string()
     .regex(/^postgres(ql)?:\/\//, 'must be a URL such as postgres://user:password@host/database')
@@ -16,15 +26,19 @@ const settingsSchema = z.object({
     .string()
     .regex(/^[ -~]+$/, 'must be printable ASCII, since it travels in a header')
     .optional(),
+  WEIR_USAGE_DAYS: wholeNumberSetting(1, MAX_USAGE_DAYS).default(14),
 });
 
-export type Settings = z.output<typeof settingsSchema>;
+export type ControlPlaneSettings = z.output<typeof settingsSchema>;
 
-export function readControlPlaneSettings(environment: Environment): Settings {
+/** Injects the settings, which are read and checked once, at the start. */
+export const SETTINGS = Symbol('settings');
+
+export function readControlPlaneSettings(environment: Environment): ControlPlaneSettings {
   return readSettings(settingsSchema, environment);
 }
 
 /** Where a browser reaches the console. */
-export function consoleUrl({ WEIR_PUBLIC_URL, WEIR_HOST, WEIR_PORT }: Settings): string {
+export function consoleUrl({ WEIR_PUBLIC_URL, WEIR_HOST, WEIR_PORT }: ControlPlaneSettings): string {
   return WEIR_PUBLIC_URL ?? localUrl(WEIR_HOST, WEIR_PORT);
 }

@@ -31,6 +31,7 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
   try {
     app = await createApp(options, settings, database);
     await app.init();
+    await app.startAllMicroservices();
     const fastify = app.getHttpAdapter().getInstance() as FastifyInstance;
     await fastify.ready();
     await listen(fastify.server, settings.WEIR_HOST, settings.WEIR_PORT, 'WEIR_HOST and WEIR_PORT');

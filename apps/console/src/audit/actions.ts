@@ -1,3 +1,5 @@
+import type { AuditAction } from '@weir/contracts';
+
 const wordings = new Map(
   Object.entries({
     'version.propose': 'Proposed',
@@ -30,7 +32,7 @@ const wordings = new Map(
     'person.create-reset-link': 'Made a reset link',
     'person.set-admin': 'Changed who is an admin',
     'person.recover-admin': 'Recovered an admin',
-  }),
+  } satisfies Record<AuditAction, string>),
 );
 
 export function describeAction(action: string): string {

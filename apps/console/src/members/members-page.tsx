@@ -1,6 +1,6 @@
 import { Group, Text } from '@mantine/core';
 import { IconPlus, IconUsers } from '@tabler/icons-react';
-import { peopleRoutes, type Member } from '@weir/contracts';
+import { peopleRoutes, type TenantMember } from '@weir/contracts';
 import type { ReactNode } from 'react';
 import { call } from '../api/client';
 import { usePaged } from '../api/queries';
@@ -79,7 +79,7 @@ export function MembersPage(): ReactNode {
   );
 }
 
-function MemberActions({ member: { id, name, role } }: { member: Member }): ReactNode {
+function MemberActions({ member: { id, name, role } }: { member: TenantMember }): ReactNode {
   const params = { tenant: useSession().tenant, id };
   return (
     <Group gap={6} justify="flex-end">

@@ -1,14 +1,15 @@
 import { Injectable } from '@nestjs/common';
-import { idSchema, type AuditEntry, type AuditFilter, type Page, type PageQuery } from '@weir/contracts';
+import type { AuditEntry, AuditFilter, Page, PageQuery } from '@weir/contracts';
 import { z } from 'zod';
-import { accountRef, tenantFilter, type Actor } from '../auth/actor';
+import { accountRef, accountsMatching, type Actor } from '../auth/actor';
+import { Authorizer } from '../auth/authorizer';
 import { Database } from '../database/database';
 import type { Prisma } from '../database/generated/client';
-import { literally } from '../database/like';
+import { escapeLike } from '../database/like';
 import { readCursor, toPage } from '../http/paging';
 import { notFound } from '../http/problem';
 
-const exportBatch = 500;
+const EXPORT_BATCH_SIZE = 500;
 
 const parseState = (json: string | null): unknown => JSON.parse(json ?? 'null');
 
@@ -28,15 +29,12 @@ function endOf(moment: string): Date {
   return new Date(moment.includes('T') ? moment : `${moment}T23:59:59.999Z`);
 }
 
-function accountsCalled(text: string): Prisma.AccountWhereInput {
-  if (idSchema.safeParse(text).success) return { id: text };
-  const part = { contains: literally(text), mode: 'insensitive' } as const;
-  return { OR: [{ name: part }, { kind: 'person', handle: part }] };
-}
-
 @Injectable()
 export class AuditService {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly authorizer: Authorizer,
+  ) {}
 
   async list(actor: Actor, { cursor, limit, ...filter }: AuditFilter & PageQuery): Promise<Page<AuditEntry>> {
     const entries = await this.read(await this.where(actor, filter), readCursor(cursor, z.int()), limit + 1);
@@ -59,7 +57,7 @@ export class AuditService {
     return { ...toEntry(listed), ...(parseState(whole) as object | null) };
   }
 
-  /** Every entry that fits, read in batches as it is consumed. A refusal comes before the first. */
+  /** Streams every matching entry. Access is checked first, while an error can still be answered. */
   async readAll(actor: Actor, filter: AuditFilter): Promise<AsyncIterable<AuditEntry>> {
     return this.readInBatches(await this.where(actor, filter));
   }
@@ -67,18 +65,18 @@ export class AuditService {
   private async *readInBatches(where: Prisma.AuditEntryWhereInput): AsyncIterable<AuditEntry> {
     let batch: AuditEntry[] = [];
     do {
-      batch = await this.read(where, batch.at(-1)?.id, exportBatch);
+      batch = await this.read(where, batch.at(-1)?.id, EXPORT_BATCH_SIZE);
       yield* batch;
-    } while (batch.length === exportBatch);
+    } while (batch.length === EXPORT_BATCH_SIZE);
   }
 
   private async where(actor: Actor, filter: AuditFilter): Promise<Prisma.AuditEntryWhereInput> {
     const { tenant, service, action, since, until } = filter;
     return {
-      tenant: await tenantFilter(this.database.client, actor, 'read', tenant),
+      tenant: await this.authorizer.tenantFilter(this.database.client, actor, 'read', tenant),
       service,
-      action: { startsWith: literally(action) },
-      actor: filter.actor ? accountsCalled(filter.actor) : undefined,
+      action: { startsWith: escapeLike(action) },
+      actor: filter.actor ? accountsMatching(filter.actor) : undefined,
       at: { gte: since && new Date(since), lte: until && endOf(until) },
     };
   }

@@ -3,9 +3,10 @@ import { may, type Access } from '@weir/contracts';
 import type { FastifyRequest } from 'fastify';
 import { Database } from '../database/database';
 import { routeOf } from '../http/endpoint';
-import { forbidden, Problem } from '../http/problem';
-import { authorize, type Actor } from './actor';
+import { ApiProblem, forbidden } from '../http/problem';
+import type { Actor } from './actor';
 import { Authenticator } from './authenticator';
+import { Authorizer } from './authorizer';
 
 type GuardedRequest = FastifyRequest<{ Params: { tenant?: string } }> & { actor?: Actor };
 
@@ -14,6 +15,7 @@ export class AccessGuard implements CanActivate {
   constructor(
     private readonly authenticator: Authenticator,
     private readonly database: Database,
+    private readonly authorizer: Authorizer,
   ) {}
 
   async canActivate(context: ExecutionContext): Promise<boolean> {
@@ -31,9 +33,9 @@ export class AccessGuard implements CanActivate {
     const { tenant } = request.params;
     if (access === 'session') {
       if (!actor.sessionHash)
-        throw new Problem(403, 'forbidden', 'This takes a signed-in person, not a token.');
+        throw new ApiProblem(403, 'forbidden', 'This takes a signed-in person, not a token.');
     } else if (access !== 'authenticated') {
-      if (tenant !== undefined) await authorize(this.database.client, actor, access, tenant);
+      if (tenant !== undefined) await this.authorizer.authorize(this.database.client, actor, access, tenant);
       else if (!may(actor, access)) throw forbidden(access);
     }
     return actor;

@@ -1,20 +1,39 @@
 import { Module } from '@nestjs/common';
 import { APP_GUARD } from '@nestjs/core';
+import { AuditLogModule } from '../audit/audit-log.module';
+import { TenantDirectoryModule } from '../tenants/tenant-directory.module';
 import { AccessGuard } from './access.guard';
+import { Accounts } from './accounts';
 import { AuthController } from './auth.controller';
 import { Authenticator } from './authenticator';
+import { Authorizer } from './authorizer';
 import { LinksService } from './links.service';
 import { PasswordCheck } from './password-check';
+import { InvitationsService } from './people/invitations.service';
+import { MembersService } from './people/members.service';
+import { PeopleController } from './people/people.controller';
+import { PeopleService } from './people/people.service';
 import { SessionsService } from './sessions.service';
+import { TokensController } from './tokens/tokens.controller';
+import { TokensService } from './tokens/tokens.service';
 
+/** Who may do what: accounts, sessions, members, invitations and tokens. */
 @Module({
-  controllers: [AuthController],
+  imports: [AuditLogModule, TenantDirectoryModule],
+  controllers: [AuthController, PeopleController, TokensController],
   providers: [
+    Accounts,
+    Authorizer,
     Authenticator,
+    InvitationsService,
     LinksService,
+    MembersService,
     PasswordCheck,
+    PeopleService,
     SessionsService,
+    TokensService,
     { provide: APP_GUARD, useClass: AccessGuard },
   ],
+  exports: [Accounts, Authorizer],
 })
 export class AuthModule {}

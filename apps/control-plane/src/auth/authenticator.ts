@@ -1,16 +1,16 @@
-import { Injectable } from '@nestjs/common';
+import { Inject, Injectable } from '@nestjs/common';
 import { csrfHeader, sessionCookie } from '@weir/contracts';
 import type { FastifyRequest } from 'fastify';
 import { Database } from '../database/database';
-import { Problem } from '../http/problem';
-import { ControlPlaneOptions } from '../options';
-import { readControlPlaneSettings } from '../settings';
-import { actorOf, systemActor, withMemberships, type Actor } from './actor';
+import { ApiProblem } from '../http/problem';
+import { SETTINGS, type ControlPlaneSettings } from '../settings';
+import { Accounts } from './accounts';
+import { actorOf, withMemberships, type Actor } from './actor';
 import { hashSecret, unexpired } from './secrets';
 
-const lastUsePrecisionMs = 60_000;
+const LAST_USE_PRECISION_MS = 60_000;
 
-const unauthenticated = (detail: string): Problem => new Problem(401, 'unauthenticated', detail);
+const unauthenticated = (detail: string): ApiProblem => new ApiProblem(401, 'unauthenticated', detail);
 
 /** Nothing is cached, so a revoked token or a changed role holds at once, on every control plane. */
 @Injectable()
@@ -19,9 +19,10 @@ export class Authenticator {
 
   constructor(
     private readonly database: Database,
-    { environment }: ControlPlaneOptions,
+    private readonly accounts: Accounts,
+    @Inject(SETTINGS) settings: ControlPlaneSettings,
   ) {
-    const token = readControlPlaneSettings(environment).WEIR_ADMIN_TOKEN;
+    const token = settings.WEIR_ADMIN_TOKEN;
     this.adminTokenHash = token && hashSecret(token);
   }
 
@@ -33,7 +34,7 @@ export class Authenticator {
     if (!session) throw unauthenticated('Sign in, or send a token as Authorization: Bearer TOKEN.');
     // A page of another origin can make a browser send the cookie, but not a header of its choosing.
     if (method !== 'GET' && method !== 'HEAD' && headers[csrfHeader] === undefined) {
-      throw new Problem(
+      throw new ApiProblem(
         403,
         'csrf',
         `A change made with a session cookie must carry the header ${csrfHeader}.`,
@@ -44,7 +45,7 @@ export class Authenticator {
 
   private async byToken(secretHash: string): Promise<Actor> {
     const { client } = this.database;
-    if (secretHash === this.adminTokenHash) return systemActor(client, 'WEIR_ADMIN_TOKEN');
+    if (secretHash === this.adminTokenHash) return this.accounts.systemActor(client, 'WEIR_ADMIN_TOKEN');
     const token = await client.token.findUnique({
       where: { secretHash },
       include: { account: withMemberships },
@@ -53,7 +54,7 @@ export class Authenticator {
     const { id, role, tenant, sponsorId, expiresAt, lastUsedAt } = token;
     const now = new Date();
     if (expiresAt <= now) throw unauthenticated(`The token expired at ${expiresAt.toISOString()}.`);
-    if (now.getTime() - (lastUsedAt?.getTime() ?? 0) > lastUsePrecisionMs) {
+    if (now.getTime() - (lastUsedAt?.getTime() ?? 0) > LAST_USE_PRECISION_MS) {
       await client.token.updateMany({ where: { id }, data: { lastUsedAt: now } });
     }
     const actor = actorOf(token.account);

@@ -1,14 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import type { authRoutes, LinkDetails, RouteInput } from '@weir/contracts';
-import { recordAudit } from '../audit/record-audit';
-import { Database, takeTurn, type Transaction } from '../database/database';
+import { AuditLog } from '../audit/audit-log';
+import { Database, type Transaction } from '../database/database';
 import type { Account, Link } from '../database/generated/client';
-import { invalidField, Problem } from '../http/problem';
+import { ApiProblem, invalidField } from '../http/problem';
+import { PEOPLE_LOCK } from './accounts';
 import { countAdmins } from './issue-link';
 import { PasswordCheck } from './password-check';
 import { hashPassword } from './passwords';
 import { hashSecret, unexpired } from './secrets';
-import { startSession, type StartedSession } from './sessions.service';
+import { SessionsService, type StartedSession } from './sessions.service';
 
 type Acceptance = RouteInput<typeof authRoutes.acceptLink>['body'];
 
@@ -16,19 +17,23 @@ const auditActions = {
   setup: 'person.set-up',
   invitation: 'invitation.accept',
   reset: 'person.reset-password',
-};
+} as const;
 
 async function findLink(db: Transaction, secret: string): Promise<Link> {
   const link = await db.link.findFirst({ where: { secretHash: hashSecret(secret), ...unexpired() } });
   if (link && (link.kind !== 'setup' || (await countAdmins(db)) === 0)) return link;
-  throw new Problem(404, 'link-expired', 'This link has been used, replaced or revoked, or it has expired.');
+  throw new ApiProblem(
+    404,
+    'link-expired',
+    'This link has been used, replaced or revoked, or it has expired.',
+  );
 }
 
 function findPerson(db: Transaction, handle: string): Promise<Account | null> {
   return db.account.findUnique({ where: { kind_handle: { kind: 'person', handle } } });
 }
 
-/** Whoever knew the old password loses all that it gave them. */
+/** Also ends the sessions and personal tokens, which whoever knew the old password may hold. */
 async function setPassword(
   tx: Transaction,
   email: string,
@@ -66,6 +71,8 @@ export class LinksService {
   constructor(
     private readonly database: Database,
     private readonly passwords: PasswordCheck,
+    private readonly audit: AuditLog,
+    private readonly sessions: SessionsService,
   ) {}
 
   async setupState(): Promise<{ needed: boolean }> {
@@ -84,29 +91,28 @@ export class LinksService {
     const { kind, hasAccount, ...details } = await this.inspect(secret);
     const email = details.email ?? given.email;
     if (email === undefined) throw invalidField('email', 'is required');
-    // Whoever invites sees the link, so it must not open an account that exists.
-    const proven =
+    // The inviter sees the link, so joining with an existing account takes that account's password too.
+    const verified =
       kind === 'invitation' && hasAccount
         ? await this.passwords.identify(email, password, address)
         : undefined;
-    const passwordHash = proven?.passwordHash ?? (await hashPassword(password));
+    const passwordHash = verified?.passwordHash ?? (await hashPassword(password));
 
-    return this.database.transaction(async (tx) => {
-      await takeTurn(tx, 'people');
+    return this.database.lockedTransaction(PEOPLE_LOCK, async (tx) => {
       const link = await findLink(tx, secret);
-      if (kind === 'invitation' && !proven && (await findPerson(tx, email))) {
+      if (kind === 'invitation' && !verified && (await findPerson(tx, email))) {
         throw invalidField('password', `is not the password of ${email}, who already has an account`);
       }
       await tx.link.deleteMany({ where: kind === 'setup' ? { kind } : { id: link.id } });
-      const account = proven ?? (await setPassword(tx, email, name, passwordHash));
+      const account = verified ?? (await setPassword(tx, email, name, passwordHash));
       const after = await grant(tx, account.id, link);
-      await recordAudit(tx, account, {
+      await this.audit.record(tx, account, {
         action: auditActions[kind],
         tenant: link.tenant,
         subject: email,
         after,
       });
-      return startSession(tx, account.id);
+      return this.sessions.startSession(tx, account.id);
     });
   }
 }

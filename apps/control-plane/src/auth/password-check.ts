@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { parseCallerRange } from '@weir/policy';
 import { Database } from '../database/database';
 import type { Account } from '../database/generated/client';
-import { Problem } from '../http/problem';
+import { ApiProblem } from '../http/problem';
 import { passwordMatches } from './passwords';
 import { hashSecret } from './secrets';
 
@@ -13,10 +13,10 @@ function subscriberOf(address: string): string {
   return String(parseCallerRange(address)?.base);
 }
 
-function tooManyAttempts(until: Date): Problem {
+function tooManyAttempts(until: Date): ApiProblem {
   const seconds = Math.max(1, Math.ceil((until.getTime() - Date.now()) / 1000));
   const detail = `Too many wrong passwords. Try again in ${Math.ceil(seconds / 60)} min.`;
-  return Object.assign(new Problem(429, 'too-many-attempts', detail), { retryAfterSeconds: seconds });
+  return Object.assign(new ApiProblem(429, 'too-many-attempts', detail), { retryAfterSeconds: seconds });
 }
 
 /** Checks passwords, and counts the wrong ones in the database, where every control plane sees them. */

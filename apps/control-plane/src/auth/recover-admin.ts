@@ -1,13 +1,13 @@
 import { emailSchema, type IssuedLink } from '@weir/contracts';
 import { createLogger, UserError, type Environment } from '@weir/runtime';
 import { existsSync } from 'node:fs';
-import { recordAudit } from '../audit/record-audit';
+import { AuditLog } from '../audit/audit-log';
 import { Database } from '../database/database';
 import { consoleUrl, readControlPlaneSettings } from '../settings';
-import { systemActor } from './actor';
+import { Accounts } from './accounts';
 import { issueLink } from './issue-link';
 
-/** Makes a link whose user becomes an admin with a new password. Reaching the database is the proof of right. */
+/** Makes a link whose user becomes an admin with a new password. Access to the database is the only check. */
 export async function recoverAdmin(
   address: string,
   environment: Environment,
@@ -28,7 +28,7 @@ export async function recoverAdmin(
   });
   try {
     return await database.transaction(async (tx) => {
-      await recordAudit(tx, await systemActor(tx, 'weir'), {
+      await new AuditLog().record(tx, await new Accounts().systemActor(tx, 'weir'), {
         action: 'person.recover-admin',
         subject: email,
       });

@@ -2,7 +2,7 @@ import { apiPrefix, sessionCookie } from '@weir/contracts';
 import type { FastifyReply } from 'fastify';
 import { originOf } from '../http/origin';
 
-export const sessionDays = 14;
+export const SESSION_DAYS = 14;
 
 export function setSessionCookie(reply: FastifyReply, secret: string): void {
   reply.setCookie(sessionCookie, secret, {
@@ -11,7 +11,7 @@ export function setSessionCookie(reply: FastifyReply, secret: string): void {
     sameSite: 'strict',
     // Over plain http, a browser would drop a secure cookie.
     secure: originOf(reply.request).startsWith('https:'),
-    maxAge: sessionDays * 86_400,
+    maxAge: SESSION_DAYS * 86_400,
   });
 }
 

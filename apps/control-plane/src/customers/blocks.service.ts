@@ -1,15 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import { MAX_BLOCKS_PER_TENANT, type BlockInput, type BlockView, type Page } from '@weir/contracts';
 import { formatCaller } from '@weir/policy';
-import { recordAudit } from '../audit/record-audit';
+import { AuditLog } from '../audit/audit-log';
 import type { Actor } from '../auth/actor';
 import { Database, type Transaction } from '../database/database';
 import type { Block } from '../database/generated/client';
 import { toPage } from '../http/paging';
-import { notFound, Problem } from '../http/problem';
-import { blockEntry, CustomerLog } from '../publishing/customer-log';
+import { ApiProblem, notFound } from '../http/problem';
+import { CustomerLog } from '../publishing/customer-log';
 import { Publisher } from '../publishing/publisher';
 import { callerFilter, type SearchQuery } from './caller-filter';
+import { blockEntry } from './entries';
 
 const inForce = (tenant: string): { tenant: string; until: { gt: Date } } => ({
   tenant,
@@ -31,6 +32,7 @@ export class BlocksService {
     private readonly database: Database,
     private readonly changes: CustomerLog,
     private readonly publisher: Publisher,
+    private readonly audit: AuditLog,
   ) {}
 
   async list(tenant: string, query: SearchQuery): Promise<Page<BlockView>> {
@@ -47,7 +49,7 @@ export class BlocksService {
       const before = await findBlock(tx, tenant, caller);
       if (!before && (await tx.block.count({ where: inForce(tenant) })) >= MAX_BLOCKS_PER_TENANT) {
         const most = MAX_BLOCKS_PER_TENANT.toLocaleString('en');
-        throw new Problem(
+        throw new ApiProblem(
           422,
           'too-many-blocks',
           `A tenant holds at most ${most} blocks. Lift some, or block ranges.`,
@@ -61,7 +63,7 @@ export class BlocksService {
       });
       await log([blockEntry(block)]);
       const after = viewOf(block);
-      await recordAudit(tx, actor, {
+      await this.audit.record(tx, actor, {
         action: 'block.create',
         tenant,
         subject: caller,
@@ -81,7 +83,7 @@ export class BlocksService {
       if (!before) throw notFound(`block of ${formatCaller(caller)}`);
       await tx.block.delete({ where: { tenant_caller: { tenant, caller } } });
       await log([{ kind: 'no-block', tenant, caller }]);
-      await recordAudit(tx, actor, { action: 'block.lift', tenant, subject: caller, before });
+      await this.audit.record(tx, actor, { action: 'block.lift', tenant, subject: caller, before });
     });
     await this.publisher.deliverCustomers();
   }

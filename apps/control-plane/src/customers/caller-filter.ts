@@ -1,6 +1,6 @@
 import { blockCallerSchema, storableText, type PageQuery } from '@weir/contracts';
 import { asFingerprint } from '@weir/policy';
-import { literally } from '../database/like';
+import { escapeLike } from '../database/like';
 import { readCursor } from '../http/paging';
 
 export type SearchQuery = PageQuery & { search?: string };
@@ -16,6 +16,6 @@ export function callerFilter({ cursor, search }: SearchQuery): CallerFilter {
   if (!search) return { caller };
   const named = blockCallerSchema.safeParse(search).data ?? `apiKey:${asFingerprint(search)}`;
   // A shortened fingerprint ends in an ellipsis.
-  const contains = literally(search.replace(/…$/, ''));
+  const contains = escapeLike(search.replace(/…$/, ''));
   return { caller, OR: [{ caller: named }, { caller: { contains, mode: 'insensitive' } }] };
 }

@@ -1,20 +1,22 @@
 import { Injectable } from '@nestjs/common';
 import {
   MAX_CALLERS_PER_TENANT,
+  type AuditAction,
   type CallerRecordInput,
   type CallerRecordView,
   type Page,
   type PutCallersResult,
 } from '@weir/contracts';
 import { formatCaller } from '@weir/policy';
-import { recordAudit, type AuditEvent } from '../audit/record-audit';
+import { AuditLog, type AuditEvent } from '../audit/audit-log';
 import type { Actor } from '../auth/actor';
 import { Database } from '../database/database';
 import { toPage } from '../http/paging';
-import { notFound, Problem } from '../http/problem';
-import { CustomerLog, recordEntry } from '../publishing/customer-log';
+import { ApiProblem, notFound } from '../http/problem';
+import { CustomerLog } from '../publishing/customer-log';
 import { Publisher } from '../publishing/publisher';
 import { callerFilter, type SearchQuery } from './caller-filter';
+import { recordEntry } from './entries';
 import { addToCount, findRecords, removeRecords, saveRecords, type RecordRow } from './record-rows';
 
 @Injectable()
@@ -23,6 +25,7 @@ export class CallersService {
     private readonly database: Database,
     private readonly changes: CustomerLog,
     private readonly publisher: Publisher,
+    private readonly audit: AuditLog,
   ) {}
 
   async list(
@@ -63,7 +66,7 @@ export class CallersService {
 
       if (created > 0 && (await addToCount(tx, tenant, created)) > MAX_CALLERS_PER_TENANT) {
         const most = MAX_CALLERS_PER_TENANT.toLocaleString('en');
-        throw new Problem(
+        throw new ApiProblem(
           422,
           'too-many-callers',
           `A tenant holds at most ${most} caller records. Nothing was changed.`,
@@ -71,7 +74,7 @@ export class CallersService {
       }
       await saveRecords(tx, tenant, changed);
       await log(changed.map((row) => recordEntry({ tenant, ...row })));
-      await recordAudit(tx, actor, {
+      await this.audit.record(tx, actor, {
         ...auditOf('callers.put', tenant, changed),
         before: { records: changed.flatMap(({ caller }) => known.get(caller) ?? []) },
         after: { ...counts, records: changed },
@@ -87,7 +90,7 @@ export class CallersService {
       const removed = await removeRecords(tx, tenant, callers);
       if (removed.length === 0) return 0;
       await log(removed.map(({ caller }) => ({ kind: 'no-record', tenant, caller })));
-      await recordAudit(tx, actor, {
+      await this.audit.record(tx, actor, {
         ...auditOf('callers.delete', tenant, removed),
         before: { records: removed },
         after: { deleted: removed.length },
@@ -116,7 +119,7 @@ function same(row: RecordRow, other: RecordRow | undefined): boolean {
   );
 }
 
-function auditOf(action: string, tenant: string, rows: readonly RecordRow[]): AuditEvent {
+function auditOf(action: AuditAction, tenant: string, rows: readonly RecordRow[]): AuditEvent {
   const subject = rows.length === 1 ? rows[0]?.caller : `${rows.length.toLocaleString('en')} callers`;
   return { action, tenant, subject };
 }

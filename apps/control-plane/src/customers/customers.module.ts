@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { AuditLogModule } from '../audit/audit-log.module';
 import { PublishingModule } from '../publishing/publishing.module';
 import { BlocksService } from './blocks.service';
 import { CallersService } from './callers.service';
@@ -6,7 +7,7 @@ import { CustomersController } from './customers.controller';
 import { Expiry } from './expiry';
 
 @Module({
-  imports: [PublishingModule],
+  imports: [AuditLogModule, PublishingModule],
   controllers: [CustomersController],
   providers: [BlocksService, CallersService, Expiry],
 })

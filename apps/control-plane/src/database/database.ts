@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { Problem } from '../http/problem';
+import { ApiProblem } from '../http/problem';
 import type { ControlPlaneOptions } from '../options';
-import type { Settings } from '../settings';
+import type { ControlPlaneSettings } from '../settings';
 import type { Connection } from './connection';
 import { PrismaClient, type Prisma } from './generated/client';
 import { migrate } from './migrate';
@@ -9,10 +9,10 @@ import { serverConnection } from './server-connection';
 
 export type Transaction = Prisma.TransactionClient;
 
-const patienceMs = 5000;
+const READ_TIMEOUT_MS = 5000;
 
-export const databaseAway = (): Problem =>
-  new Problem(
+export const databaseUnavailable = (): ApiProblem =>
+  new ApiProblem(
     503,
     'database-unavailable',
     'The database is not answering. Limits are still enforced; try again soon.',
@@ -31,7 +31,10 @@ export class Database {
   }
 
   /** Connects and applies pending migrations. */
-  static async open(settings: Settings, { assetsDirectory, log }: ControlPlaneOptions): Promise<Database> {
+  static async open(
+    settings: ControlPlaneSettings,
+    { assetsDirectory, log }: ControlPlaneOptions,
+  ): Promise<Database> {
     const connection = settings.DATABASE_URL
       ? serverConnection(settings.DATABASE_URL)
       : await (await import('./embedded-connection')).embeddedConnection(settings.WEIR_DATA_DIR, log);
@@ -49,16 +52,24 @@ export class Database {
     return this.client.$transaction(work);
   }
 
-  /** Gives up on a short read, since a frozen server never fails one. */
+  /** A transaction that holds an advisory lock from its start, so those of one name run one after another. */
+  lockedTransaction<Result>(
+    lock: readonly string[],
+    work: (tx: Transaction) => Promise<Result>,
+  ): Promise<Result> {
+    return this.transaction((tx) => withAdvisoryLock(tx, lock, () => work(tx)));
+  }
+
+  /** Bounds a short read. A frozen server keeps its connections open, so the read would never fail by itself. */
   async withTimeout<Result>(read: Promise<Result>): Promise<Result> {
     let timer: NodeJS.Timeout | undefined;
     const deadline = new Promise<never>((_, reject) => {
-      timer = setTimeout(() => reject(databaseAway()), patienceMs);
+      timer = setTimeout(() => reject(databaseUnavailable()), READ_TIMEOUT_MS);
     });
     return Promise.race([read, deadline]).finally(() => clearTimeout(timer));
   }
 
-  answers(): Promise<boolean> {
+  isAvailable(): Promise<boolean> {
     return this.withTimeout(this.client.$executeRaw`SELECT 1`).then(
       () => true,
       () => false,
@@ -71,7 +82,12 @@ export class Database {
   }
 }
 
-/** Makes transactions that name the same thing take turns, across processes. */
-export async function takeTurn(tx: Transaction, ...name: string[]): Promise<void> {
+/** Runs `work` under an advisory lock, which excludes other control planes too and lasts until `tx` ends. */
+export async function withAdvisoryLock<Result>(
+  tx: Transaction,
+  name: readonly string[],
+  work: () => Promise<Result>,
+): Promise<Result> {
   await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${JSON.stringify(['weir', ...name])}, 0))`;
+  return work();
 }

@@ -1,17 +1,17 @@
 import { Injectable } from '@nestjs/common';
 import { serviceIdOf, type Delivery, type Fleet } from '@weir/contracts';
-import { Database } from '../database/database';
 import { CustomerLog } from '../publishing/customer-log';
 import { Locations } from '../publishing/locations';
 import { PublishedServices } from '../publishing/published-services';
 import { WorkerRegistry } from '../publishing/worker-registry';
-import { findService } from '../versions/version-store';
+import { VersionReader } from '../versions/version-reader';
+
 import { deliveryToNode, describeLocation, describeNode } from './describe';
 
 @Injectable()
 export class FleetService {
   constructor(
-    private readonly database: Database,
+    private readonly versions: VersionReader,
     private readonly locations: Locations,
     private readonly workers: WorkerRegistry,
     private readonly services: PublishedServices,
@@ -20,7 +20,7 @@ export class FleetService {
 
   /** Shows only the services of `tenants`, or of all without them. */
   async describe(tenants: readonly string[] | undefined): Promise<Fleet> {
-    // Taken before the database is read, so that what is ahead of the database really is.
+    // Read before the database, or a publish in between would make them look ahead of it.
     const nodes = this.workers.nodes();
     const states = this.locations.all.map((location) => ({ name: location.name, ...location.state() }));
     const expected = {
@@ -40,7 +40,7 @@ export class FleetService {
     const id = serviceIdOf({ tenant, service });
     const following = this.workers.nodes().filter(([{ source }]) => source === 'control-plane');
     const live = (await this.services.versions()).get(id);
-    if (!live) await findService(this.database.client, { tenant, service });
+    if (!live) await this.versions.requireService({ tenant, service });
 
     const nodes = following.map((workers) => deliveryToNode(workers, id, live));
     const locations = this.locations.all.map((location) => {

@@ -1,15 +1,15 @@
 import type { FieldProblem, Route } from '@weir/contracts';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { invalidField, invalidFields, Problem } from './problem';
+import { ApiProblem, invalidField, invalidFields } from './problem';
 
-export const bodyLimitMegabytes = 8;
+export const MAX_BODY_MEGABYTES = 8;
 const maxProblems = 200;
 /** Anybody may call an open route, and must not keep the process busy by it. */
 const maxOpenBodyBytes = 16 * 1024;
 
-const notJson = (): Problem =>
-  new Problem(415, 'not-json', 'Send the body as JSON, with the header Content-Type: application/json.');
+const notJson = (): ApiProblem =>
+  new ApiProblem(415, 'not-json', 'Send the body as JSON, with the header Content-Type: application/json.');
 
 /** A body stays bytes until its sender has passed the guard. None at all reads as `{}`. */
 function parseBody({ access }: Route, { body, headers }: FastifyRequest): unknown {
@@ -17,7 +17,7 @@ function parseBody({ access }: Route, { body, headers }: FastifyRequest): unknow
   const statesJson = /^application\/json\s*(;|$)/i.test(headers['content-type'] ?? '');
   if (access === 'open') {
     if (body.length > maxOpenBodyBytes)
-      throw new Problem(413, 'too-large', 'This body may be at most 16 KB.');
+      throw new ApiProblem(413, 'too-large', 'This body may be at most 16 KB.');
     // A form on another site cannot send this type, so it cannot sign a visitor in either.
     if (!statesJson) throw notJson();
   }

@@ -2,7 +2,7 @@ import { whoMay, type FieldProblem, type Permission, type ProblemDocument } from
 import { STATUS_CODES } from 'node:http';
 
 /** A refusal that the client can act on. It is answered as `application/problem+json`. */
-export class Problem extends Error {
+export class ApiProblem extends Error {
   retryAfterSeconds?: number;
 
   constructor(
@@ -20,21 +20,21 @@ export class Problem extends Error {
   }
 }
 
-export function notFound(what: string): Problem {
-  return new Problem(404, 'not-found', `There is no ${what}.`);
+export function notFound(what: string): ApiProblem {
+  return new ApiProblem(404, 'not-found', `There is no ${what}.`);
 }
 
-export function forbidden(permission: Permission): Problem {
-  return new Problem(403, 'forbidden', whoMay(permission));
+export function forbidden(permission: Permission): ApiProblem {
+  return new ApiProblem(403, 'forbidden', whoMay(permission));
 }
 
 /** The detail spells out the first few, for clients that show nothing else. */
-export function invalidFields(errors: FieldProblem[], status: number = 400): Problem {
+export function invalidFields(errors: FieldProblem[], status: number = 400): ApiProblem {
   const shown = errors.slice(0, 3).map(({ path, message }) => (path ? `${path}: ${message}` : message));
   if (errors.length > shown.length) shown.push(`and ${errors.length - shown.length} more`);
-  return new Problem(status, 'invalid', shown.join('; '), errors);
+  return new ApiProblem(status, 'invalid', shown.join('; '), errors);
 }
 
-export function invalidField(path: string, message: string, status?: number): Problem {
+export function invalidField(path: string, message: string, status?: number): ApiProblem {
   return invalidFields([{ path, message }], status);
 }

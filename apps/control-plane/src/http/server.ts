@@ -5,9 +5,9 @@ import { apiPrefix } from '@weir/contracts';
 import { parseAddress, parseRange, rangeSetOf } from '@weir/policy';
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import type { IncomingMessage } from 'node:http';
-import type { Settings } from '../settings';
-import { bodyLimitMegabytes } from './input';
-import { Problem } from './problem';
+import type { ControlPlaneSettings } from '../settings';
+import { MAX_BODY_MEGABYTES } from './input';
+import { ApiProblem } from './problem';
 import { frameworkProblem, sendProblem } from './problem.filter';
 
 const securityHeaders = {
@@ -32,10 +32,10 @@ const securityHeaders = {
   originAgentCluster: false,
 };
 
-export async function createServer(settings: Settings): Promise<FastifyAdapter> {
+export async function createServer(settings: ControlPlaneSettings): Promise<FastifyAdapter> {
   const trustedProxies = rangeSetOf(settings.WEIR_TRUSTED_PROXIES.map(parseRange));
   const adapter = new FastifyAdapter({
-    bodyLimit: bodyLimitMegabytes * 2 ** 20,
+    bodyLimit: MAX_BODY_MEGABYTES * 2 ** 20,
     requestTimeout: 120_000,
     trustProxy: (address: string | undefined) => trustedProxies.covers(parseAddress(address ?? '')),
     routerOptions: { maxParamLength: 4000, ignoreTrailingSlash: true },
@@ -43,7 +43,7 @@ export async function createServer(settings: Settings): Promise<FastifyAdapter> 
     rewriteUrl: ({ url = '' }: IncomingMessage) =>
       url.replace(/(\/blocks\/ip(?::|%3A)[^/?]+)\/(?=\d)/i, '$1%2F'),
     frameworkErrors: (error: Error, _request: unknown, reply: FastifyReply) =>
-      sendProblem(reply, frameworkProblem(error) ?? new Problem(500, 'internal', error.message)),
+      sendProblem(reply, frameworkProblem(error) ?? new ApiProblem(500, 'internal', error.message)),
   });
   const server = adapter.getInstance<FastifyInstance>();
   await server.register(helmet, securityHeaders);

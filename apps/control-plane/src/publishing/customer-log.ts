@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { CustomerChanges, CustomerEntry } from '@weir/contracts';
-import { Database, takeTurn, type Transaction } from '../database/database';
+import { CustomerReader } from '../customers/customer-reader';
+import { Database, type Transaction } from '../database/database';
 import { RevisionClock } from './revision-clock';
 
 /** A page is small enough to pause neither Redis nor a node for more than a few milliseconds. */
@@ -9,43 +10,20 @@ const LINKS_PER_READ = 20;
 /** A location that was cut off for longer gets the whole set again. */
 const KEPT_MS = 3_600_000;
 
-interface Subject {
-  tenant: string;
-  caller: string;
-}
-type RecordRow = Subject & { plan: string | null; account: string | null; until: Date | null };
-type BlockRow = Subject & { until: Date };
-
-export const recordEntry = ({ tenant, caller, plan, account, until }: RecordRow): CustomerEntry => ({
-  kind: 'record',
-  tenant,
-  caller,
-  plan: plan ?? undefined,
-  account: account ?? undefined,
-  untilMs: until?.getTime(),
-});
-
-export const blockEntry = ({ tenant, caller, until }: BlockRow): CustomerEntry => ({
-  kind: 'block',
-  tenant,
-  caller,
-  untilMs: until.getTime(),
-});
-
 /** Caller records and blocks as locations need them: the recent changes in order, and the whole set. */
 @Injectable()
 export class CustomerLog {
   constructor(
     private readonly database: Database,
     private readonly clock: RevisionClock,
+    private readonly reader: CustomerReader,
   ) {}
 
   /** A transaction whose changes join the chain. They take turns, so the chain's order is that of their commits. */
   write<Result>(
     work: (tx: Transaction, log: (entries: CustomerEntry[]) => Promise<void>) => Promise<Result>,
   ): Promise<Result> {
-    return this.database.transaction(async (tx) => {
-      await takeTurn(tx, 'customers');
+    return this.database.lockedTransaction(['customers'], async (tx) => {
       return work(tx, (entries) => this.append(tx, entries));
     });
   }
@@ -91,24 +69,9 @@ export class CustomerLog {
     }
   }
 
-  /**
-   * At least one page. It holds no transaction, so it may catch changes made meanwhile: replaying the chain
-   * from a revision read beforehand makes it exact.
-   */
-  async *wholeSet(): AsyncGenerator<CustomerEntry[]> {
-    const { client } = this.database;
-    yield* this.pages(
-      blockEntry,
-      ({ tenant, caller }) => client.$queryRaw<BlockRow[]>`
-        SELECT tenant, caller, until FROM "Block"
-        WHERE (tenant, caller) > (${tenant}, ${caller}) ORDER BY tenant, caller LIMIT ${PAGE}`,
-    );
-    yield* this.pages(
-      recordEntry,
-      ({ tenant, caller }) => client.$queryRaw<RecordRow[]>`
-        SELECT tenant, caller, plan, account, until FROM "CallerRecord"
-        WHERE (tenant, caller) > (${tenant}, ${caller}) ORDER BY tenant, caller LIMIT ${PAGE}`,
-    );
+  /** Every record and block. Replaying the changes from a revision read beforehand makes the set exact. */
+  snapshot(): AsyncGenerator<CustomerEntry[]> {
+    return this.reader.readAll(PAGE);
   }
 
   async prune(): Promise<void> {
@@ -124,17 +87,6 @@ export class CustomerLog {
       const data = { previous, revision, entries: JSON.stringify(entries.slice(start, start + PAGE)) };
       await tx.customerChange.create({ data, select: { revision: true } });
       previous = revision;
-    }
-  }
-
-  private async *pages<Row extends Subject>(
-    toEntry: (row: Row) => CustomerEntry,
-    readAfter: (last: Subject) => Promise<Row[]>,
-  ): AsyncGenerator<CustomerEntry[]> {
-    for (let last: Subject | undefined = { tenant: '', caller: '' }; last;) {
-      const rows: Row[] = await this.database.withTimeout(readAfter(last));
-      yield rows.map(toEntry);
-      last = rows[PAGE - 1];
     }
   }
 }

@@ -23,15 +23,15 @@ export class LocalLocation implements Location {
 
   async deliverServices(): Promise<void> {
     await this.services.run();
-    this.context.workers.hear(this.name, this.node.heartbeat());
+    this.context.workers.record(this.name, this.node.heartbeat());
   }
 
   async deliverCustomers(): Promise<void> {
     await this.customers.run();
-    this.context.workers.hear(this.name, this.node.heartbeat());
+    this.context.workers.record(this.name, this.node.heartbeat());
   }
 
-  async look(): Promise<void> {
+  async sync(): Promise<void> {
     // Services make the node ready, so they come last.
     await this.deliverCustomers();
     await this.deliverServices();
@@ -67,11 +67,11 @@ export class LocalLocation implements Location {
         this.node.applyCustomers(changes);
         this.customersRevision = changes.revision;
       }
-      clock.witness(this.customersRevision);
+      clock.observe(this.customersRevision);
       if (this.customersRevision >= latest) return;
     }
     async function* pages(): AsyncGenerator<CustomerPage> {
-      for await (const entries of customers.wholeSet()) yield { revision: latest, entries };
+      for await (const entries of customers.snapshot()) yield { revision: latest, entries };
     }
     await this.node.replaceCustomers(pages());
     this.customersRevision = latest;

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { serviceIdOf, type ServiceEntry } from '@weir/contracts';
-import { Database, takeTurn, type Transaction } from '../database/database';
+import { Database, withAdvisoryLock, type Transaction } from '../database/database';
 import { RevisionClock } from './revision-clock';
 
 export type PublishedVersion = Omit<ServiceEntry, 'document'>;
@@ -20,13 +20,14 @@ export class PublishedServices {
     tx: Transaction,
     { tenant, service, version, document }: Omit<ServiceEntry, 'revision'>,
   ): Promise<void> {
-    await takeTurn(tx, 'published', tenant, service);
-    const where = { tenant_service: { tenant, service } };
-    const select = { revision: true };
-    const previous = await tx.publishedService.findUnique({ where, select });
-    const revision = await this.clock.after(tx, Number(previous?.revision ?? 0));
-    const update = { revision, version, document: JSON.stringify(document) };
-    await tx.publishedService.upsert({ where, select, update, create: { tenant, service, ...update } });
+    await withAdvisoryLock(tx, ['published', tenant, service], async () => {
+      const where = { tenant_service: { tenant, service } };
+      const select = { revision: true };
+      const previous = await tx.publishedService.findUnique({ where, select });
+      const revision = await this.clock.after(tx, Number(previous?.revision ?? 0));
+      const update = { revision, version, document: JSON.stringify(document) };
+      await tx.publishedService.upsert({ where, select, update, create: { tenant, service, ...update } });
+    });
   }
 
   /** By `tenant/service`, the retired among them. */

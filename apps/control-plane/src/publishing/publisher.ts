@@ -24,7 +24,7 @@ export class Publisher {
     return this.services.write(tx, { ...retired, version: null, document: null });
   }
 
-  /** Only hastens what the next look at each location would do, so a crash before it loses nothing. */
+  /** Only hastens what the next sync of each location would do, so a crash before it loses nothing. */
   async deliver(): Promise<void> {
     await Promise.all(this.locations.all.map((location) => location.deliverServices()));
   }

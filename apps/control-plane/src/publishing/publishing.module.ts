@@ -1,5 +1,7 @@
 import { Module } from '@nestjs/common';
+import { CustomerReaderModule } from '../customers/customer-reader.module';
 import { CustomerLog } from './customer-log';
+import { HeartbeatsController } from './heartbeats.controller';
 import { Locations } from './locations';
 import { PublishedServices } from './published-services';
 import { Publisher } from './publisher';
@@ -8,5 +10,10 @@ import { WorkerRegistry } from './worker-registry';
 
 const shared = [CustomerLog, Locations, PublishedServices, Publisher, WorkerRegistry];
 
-@Module({ providers: [...shared, RevisionClock], exports: shared })
+@Module({
+  imports: [CustomerReaderModule],
+  controllers: [HeartbeatsController],
+  providers: [...shared, RevisionClock],
+  exports: shared,
+})
 export class PublishingModule {}

@@ -9,7 +9,7 @@ export class RevisionClock {
   private highestSeen = 0;
 
   /** One that lies years ahead is junk, and would use up the numbers for good. */
-  witness(revision: number): void {
+  observe(revision: number): void {
     if (revision > this.highestSeen && revision < (Date.now() + YEAR_MS) * 1000) this.highestSeen = revision;
   }
 

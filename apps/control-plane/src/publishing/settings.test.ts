@@ -1,4 +1,5 @@
-import { readPublishingSettings } from './settings';
+import { readControlPlaneSettings } from '../settings';
+import { locationsOf } from './settings';
 
 const eu = { name: 'eu', url: 'redis+cluster://a:1,b:2' };
 const us = { name: 'us', url: 'rediss://:p=w@c' };
@@ -11,7 +12,7 @@ test.each([
   [{ WEIR_LOCATIONS: `\n  eu=${eu.url}\r\n  us=${us.url}\n` }, [eu, us]],
   [{ WEIR_LOCATIONS: `eu=${eu.url}, us=${us.url}` }, [eu, us]],
 ])('reads %j', (environment, locations) => {
-  expect(readPublishingSettings(environment).locations).toEqual(locations);
+  expect(locationsOf(readControlPlaneSettings(environment))).toEqual(locations);
 });
 
 test.each([
@@ -20,7 +21,7 @@ test.each([
   ['eu=redis://:hunter2@a eu=redis://b', 'names eu twice'],
   ['eu=redis://a redis://:hunter2@b', 'must be a list such as'],
 ])('refuses WEIR_LOCATIONS=%s without repeating its password', (WEIR_LOCATIONS, complaint) => {
-  const read = () => readPublishingSettings({ WEIR_LOCATIONS });
+  const read = () => readControlPlaneSettings({ WEIR_LOCATIONS });
   expect(read).toThrow(complaint);
   expect(read).toThrow(/^WEIR_LOCATIONS (?!.*hunter2)/);
 });

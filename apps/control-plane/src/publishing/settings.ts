@@ -1,5 +1,4 @@
 import { redisUrlSetting } from '@weir/redis';
-import { readSettings, type Environment } from '@weir/runtime';
 import { z } from 'zod';
 
 export interface LocationSetting {
@@ -26,28 +25,21 @@ const locationsSetting = z.string().transform((list, context) => {
   return locations;
 });
 
-const settingsSchema = z.object({
+export const publishingSettings = {
   REDIS_URL: redisUrlSetting.optional(),
   WEIR_LOCATION: z.string().default('default'),
   WEIR_LOCATIONS: locationsSetting.optional(),
+  /** Naming the installation keeps a forgotten setting from replacing any other copy. */
   WEIR_TAKE_OVER: z
     .uuid('must be the id of the installation whose copy in Redis is to be replaced')
+    .toLowerCase()
     .optional(),
-});
+};
 
-interface PublishingSettings {
-  locations: LocationSetting[];
-  /** The installation whose copy may be replaced. Naming it keeps a forgotten setting from taking any other. */
-  takeOver?: string;
-}
-
-export function readPublishingSettings(environment: Environment): PublishingSettings {
-  const { REDIS_URL, WEIR_LOCATION, WEIR_LOCATIONS, WEIR_TAKE_OVER } = readSettings(
-    settingsSchema,
-    environment,
-  );
-  return {
-    locations: WEIR_LOCATIONS ?? (REDIS_URL ? [{ name: WEIR_LOCATION, url: REDIS_URL }] : []),
-    takeOver: WEIR_TAKE_OVER?.toLowerCase(),
-  };
+export function locationsOf({
+  REDIS_URL,
+  WEIR_LOCATION,
+  WEIR_LOCATIONS,
+}: z.output<z.ZodObject<typeof publishingSettings>>): LocationSetting[] {
+  return WEIR_LOCATIONS ?? (REDIS_URL ? [{ name: WEIR_LOCATION, url: REDIS_URL }] : []);
 }

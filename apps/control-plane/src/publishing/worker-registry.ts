@@ -19,7 +19,7 @@ export class WorkerRegistry {
   constructor(private readonly clock: RevisionClock) {}
 
   /** False if the heartbeat leaves out services that haven't been heard before: then the worker must be asked. */
-  hear(heardIn: string, heartbeat: Heartbeat): boolean {
+  record(heardIn: string, heartbeat: Heartbeat): boolean {
     const key = JSON.stringify([heardIn, heartbeat.node, heartbeat.worker]);
     if (heartbeat.goodbye) {
       this.workers.delete(key);
@@ -33,8 +33,8 @@ export class WorkerRegistry {
     if (!services) return false;
 
     this.workers.set(key, { ...heartbeat, services, seenAt: new Date() });
-    this.clock.witness(heartbeat.customersRevision);
-    for (const { revision } of heartbeat.services ?? []) this.clock.witness(revision);
+    this.clock.observe(heartbeat.customersRevision);
+    for (const { revision } of heartbeat.services ?? []) this.clock.observe(revision);
     return true;
   }
 

@@ -1,6 +1,12 @@
 import { Module } from '@nestjs/common';
+import { AuditLogModule } from '../audit/audit-log.module';
+import { VersionsModule } from '../versions/versions.module';
 import { TenantsController } from './tenants.controller';
 import { TenantsService } from './tenants.service';
 
-@Module({ controllers: [TenantsController], providers: [TenantsService] })
+@Module({
+  imports: [AuditLogModule, VersionsModule],
+  controllers: [TenantsController],
+  providers: [TenantsService],
+})
 export class TenantsModule {}

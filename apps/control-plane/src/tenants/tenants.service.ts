@@ -1,12 +1,13 @@
 import { Injectable } from '@nestjs/common';
-import { storableText, type Page, type PageQuery, type Tenant } from '@weir/contracts';
-import { recordAudit } from '../audit/record-audit';
+import { defaultTenant, storableText, type Page, type PageQuery, type Tenant } from '@weir/contracts';
+import { AuditLog } from '../audit/audit-log';
 import type { Actor } from '../auth/actor';
 import { Database, type Transaction } from '../database/database';
 import type { Prisma } from '../database/generated/client';
 import { readCursor, toPage } from '../http/paging';
-import { Problem } from '../http/problem';
-import { giveHosts, lockRouting } from './hosts';
+import { ApiProblem } from '../http/problem';
+import { RouteClaims } from '../versions/route-claims';
+import { ROUTING_LOCK } from './tenant-directory';
 
 const withHosts = { include: { hosts: { orderBy: { host: 'asc' } } } } as const;
 
@@ -20,7 +21,11 @@ async function readTenant(db: Transaction, name: string): Promise<Tenant> {
 
 @Injectable()
 export class TenantsService {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly audit: AuditLog,
+    private readonly routes: RouteClaims,
+  ) {}
 
   async list(actor: Actor, { cursor, limit }: PageQuery): Promise<Page<Tenant>> {
     const own = actor.admin ? undefined : actor.memberships.map(({ tenant }) => tenant);
@@ -38,23 +43,40 @@ export class TenantsService {
   }
 
   create(actor: Actor, name: string, hosts: string[]): Promise<Tenant> {
-    return this.database.transaction(async (tx) => {
-      await lockRouting(tx);
+    return this.database.lockedTransaction(ROUTING_LOCK, async (tx) => {
       const { count } = await tx.tenant.createMany({ data: { name }, skipDuplicates: true });
-      if (count === 0) throw new Problem(409, 'name-taken', `There is a tenant named ${name} already.`);
-      await giveHosts(tx, name, hosts);
-      await recordAudit(tx, actor, { action: 'tenant.create', tenant: name, after: { hosts } });
+      if (count === 0) throw new ApiProblem(409, 'name-taken', `There is a tenant named ${name} already.`);
+      await this.assignHosts(tx, name, hosts);
+      await this.audit.record(tx, actor, { action: 'tenant.create', tenant: name, after: { hosts } });
       return readTenant(tx, name);
     });
   }
 
   setHosts(actor: Actor, name: string, hosts: string[]): Promise<Tenant> {
-    return this.database.transaction(async (tx) => {
-      await lockRouting(tx);
+    return this.database.lockedTransaction(ROUTING_LOCK, async (tx) => {
       const before = { hosts: (await readTenant(tx, name)).hosts };
-      await giveHosts(tx, name, hosts);
-      await recordAudit(tx, actor, { action: 'tenant.set-hosts', tenant: name, before, after: { hosts } });
+      await this.assignHosts(tx, name, hosts);
+      await this.audit.record(tx, actor, {
+        action: 'tenant.set-hosts',
+        tenant: name,
+        before,
+        after: { hosts },
+      });
       return readTenant(tx, name);
     });
+  }
+
+  /** Replaces a tenant's hosts, unless that would take one from another tenant or from a live service. */
+  private async assignHosts(tx: Transaction, tenant: string, hosts: string[]): Promise<void> {
+    const taken = await tx.tenantHost.findFirst({ where: { host: { in: hosts }, tenant: { not: tenant } } });
+    if (taken)
+      throw new ApiProblem(409, 'host-taken', `${taken.host} belongs to the tenant ${taken.tenant}.`);
+
+    const current = (await tx.tenantHost.findMany({ where: { tenant } })).map(({ host }) => host);
+    const withdrawn = tenant === defaultTenant ? [] : current.filter((host) => !hosts.includes(host));
+    await this.routes.requireHostsUnused(tx, tenant, { assigned: hosts, withdrawn });
+
+    await tx.tenantHost.deleteMany({ where: { tenant } });
+    await tx.tenantHost.createMany({ data: hosts.map((host) => ({ host, tenant })), skipDuplicates: true });
   }
 }

@@ -1,14 +1,16 @@
 import { Injectable } from '@nestjs/common';
-import { blockCallerSchema, serviceIdOf, type CallerStanding } from '@weir/contracts';
+import { blockCallerSchema, serviceIdOf, type CallerAllowances } from '@weir/contracts';
 import { callerParts, canonicalCaller } from '@weir/policy';
-import { recordAudit } from '../audit/record-audit';
+import { AuditLog } from '../audit/audit-log';
 import type { Actor } from '../auth/actor';
 import { Database } from '../database/database';
-import { invalidField, Problem } from '../http/problem';
+import { ApiProblem, invalidField } from '../http/problem';
 import { ControlPlaneOptions } from '../options';
 import { Locations } from '../publishing/locations';
-import type { ServiceKey } from '../versions/version-store';
-import { notLive, readRelatedPolicies, readLive, readRecords } from './live-documents';
+import type { ServiceKey } from '../versions/keys';
+import { VersionReader } from '../versions/version-reader';
+
+import { LiveDocuments, notLive } from './live-documents';
 import { RedisCounts, type CallerCase, type Counts } from './redis-counts';
 
 const CALLER_FORMS =
@@ -20,16 +22,23 @@ export class AllowancesService {
     private readonly options: ControlPlaneOptions,
     private readonly database: Database,
     private readonly locations: Locations,
+    private readonly audit: AuditLog,
+    private readonly versions: VersionReader,
+    private readonly documents: LiveDocuments,
   ) {}
 
-  async lookUp(key: ServiceKey, typed: string): Promise<CallerStanding> {
+  async lookUp(key: ServiceKey, typed: string): Promise<CallerAllowances> {
     return this.standingOf(await this.caseOf(key, typed));
   }
 
-  async reset(actor: Actor, key: ServiceKey, typed: string): Promise<CallerStanding> {
+  async reset(actor: Actor, key: ServiceKey, typed: string): Promise<CallerAllowances> {
     const about = await this.caseOf(key, typed);
     // Redis can't join a transaction. Written first, the entry is there for every reset that took effect.
-    await recordAudit(this.database.client, actor, { action: 'caller.reset', ...key, subject: about.caller });
+    await this.audit.record(this.database.client, actor, {
+      action: 'caller.reset',
+      ...key,
+      subject: about.caller,
+    });
     const missed = await Promise.all(
       this.counts().map((counts) =>
         counts.reset(about).then(
@@ -40,12 +49,12 @@ export class AllowancesService {
     );
     if (missed.flat().length > 0) {
       const detail = `The count could not be reset in ${missed.flat().join(', ')}, whose Redis can't be reached. Try again once it is back.`;
-      throw new Problem(503, 'store-unavailable', detail);
+      throw new ApiProblem(503, 'store-unavailable', detail);
     }
     return this.standingOf(about);
   }
 
-  private async standingOf(about: CallerCase): Promise<CallerStanding> {
+  private async standingOf(about: CallerCase): Promise<CallerAllowances> {
     const locations = this.counts().map(async (counts) => {
       const limits = await counts.lookUp(about).catch(() => undefined);
       return { name: counts.location, reachable: limits !== undefined, limits: limits ?? [] };
@@ -54,18 +63,17 @@ export class AllowancesService {
   }
 
   private async caseOf(key: ServiceKey, typed: string): Promise<CallerCase> {
-    const { client } = this.database;
-    const live = await readLive(client, key);
+    const live = await this.versions.readLive(key);
     if (!live) throw notLive(key);
     const caller = blockCallerSchema.safeParse(typed).data ?? canonicalCaller(typed, live.policy.apiKey);
     if (caller === undefined) throw invalidField('caller', CALLER_FORMS);
-    const policies = await readRelatedPolicies(client, key.tenant, live.policy, true);
+    const policies = await this.documents.readRelatedPolicies(key.tenant, live.policy, true);
     if (!policies.includes(live.policy)) throw notLive(key);
     return {
       ...key,
       caller,
       policies,
-      records: await readRecords(client, key.tenant, policies, callerParts(caller)),
+      records: await this.documents.readRecords(key.tenant, policies, callerParts(caller)),
     };
   }
 

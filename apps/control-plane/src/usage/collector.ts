@@ -14,7 +14,7 @@ import { Database, type Transaction } from '../database/database';
 import { ControlPlaneOptions } from '../options';
 import { Locations } from '../publishing/locations';
 import { Retention } from './retention';
-import { claimNew, storeSample, storeUsage } from './store-reports';
+import { claimNew, storeSample, storeUsage, USAGE_LOCK } from './store-reports';
 import { streamInbox } from './stream-inbox';
 
 const INTERVAL_MS = 1000;
@@ -81,7 +81,9 @@ export class Collector implements OnApplicationBootstrap, OnModuleDestroy {
       const entries = await inbox.read(intake.batch);
       if (entries.length === 0) return;
       const reports = entries.flatMap(({ text }) => parsed(text, intake.schema) ?? []);
-      await this.database.transaction(async (tx) => intake.store(tx, location, await claimNew(tx, reports)));
+      await this.database.lockedTransaction(USAGE_LOCK, async (tx) =>
+        intake.store(tx, location, await claimNew(tx, reports)),
+      );
       await inbox.remove(entries.map(({ id }) => id));
       for (const { atMs } of reports) this.retention.noteWritten(atMs);
       if (reports.length < entries.length) {

@@ -1,126 +1,69 @@
+import { Injectable } from '@nestjs/common';
 import type { CallerRecord } from '@weir/engine';
-import { relatedPolicies, recordsLess } from '@weir/insight';
-import { resolveDocument, type QuotaDocument, type ServicePolicy } from '@weir/policy';
-import type { Transaction } from '../database/database';
-import { Problem } from '../http/problem';
-import { findService, liveNumber, readDocument, type ServiceKey } from '../versions/version-store';
+import { recordsLess, relatedPolicies } from '@weir/insight';
+import type { ServicePolicy } from '@weir/policy';
+import { CustomerReader } from '../customers/customer-reader';
+import { ApiProblem } from '../http/problem';
+import type { ServiceKey } from '../versions/keys';
+import { VersionReader } from '../versions/version-reader';
 import { SAMPLE_AGE_MS } from './periods';
 
-const RECORDS_A_READ = 5000;
-
-export interface LiveService {
-  version: number;
-  document: QuotaDocument;
-  policy: ServicePolicy;
+export function notLive({ service }: ServiceKey): ApiProblem {
+  return new ApiProblem(409, 'not-live', `${service} has no live version, so it counts nobody.`);
 }
 
-function resolve({ config }: { config: string }): ServicePolicy {
-  return resolveDocument(JSON.parse(config) as QuotaDocument);
-}
+/** Gathers what an engine needs besides one document, to decide as the nodes do. */
+@Injectable()
+export class LiveDocuments {
+  constructor(
+    private readonly versions: VersionReader,
+    private readonly customers: CustomerReader,
+  ) {}
 
-/** Undefined before the first publish, and while retired. */
-export async function readLive(db: Transaction, key: ServiceKey): Promise<LiveService | undefined> {
-  const service = await findService(db, key);
-  const version = liveNumber(service);
-  if (version === null) return undefined;
-  const document = await readDocument(db, service.id, version);
-  return { version, document, policy: resolveDocument(document) };
-}
-
-export function notLive({ service }: ServiceKey): Problem {
-  return new Problem(409, 'not-live', `${service} has no live version, so it counts nobody.`);
-}
-
-/** The tenant's live documents that bear on one. With `isLive`, that one stands for itself among them. */
-export async function readRelatedPolicies(
-  db: Transaction,
-  tenant: string,
-  subject: ServicePolicy,
-  isLive: boolean,
-): Promise<ServicePolicy[]> {
-  const own = await db.version.findMany({
-    where: {
-      state: 'live',
-      service: { tenant },
-      // Spares reading every document of a large tenant. A false match is sorted out below.
-      OR: [{ service: { name: subject.service } }, { config: { contains: '"appliesTo"' } }],
-    },
-    select: { config: true },
-  });
-  let policies = own.map(resolve);
-  if ([subject, ...policies].some(({ service, appliesTo }) => service === subject.service && appliesTo)) {
-    policies = (
-      await db.version.findMany({ where: { state: 'live', service: { tenant } }, select: { config: true } })
-    ).map(resolve);
+  /** The tenant's live policies that share a quota with `subject`. If that is live, the list holds the same object. */
+  async readRelatedPolicies(
+    tenant: string,
+    subject: ServicePolicy,
+    isLive: boolean,
+  ): Promise<ServicePolicy[]> {
+    const policies = await this.versions.readLiveAround(tenant, subject);
+    return relatedPolicies(
+      subject,
+      policies.map((policy) => (isLive && policy.service === subject.service ? subject : policy)),
+    );
   }
-  return relatedPolicies(
-    subject,
-    policies.map((policy) => (isLive && policy.service === subject.service ? subject : policy)),
-  );
-}
 
-/** Since when the sample holds all that these live documents name. Earlier requests would seem to have lacked it. */
-export async function recordedSince(
-  db: Transaction,
-  tenant: string,
-  live: readonly ServicePolicy[],
-): Promise<Date> {
-  let since = new Date(Date.now() - SAMPLE_AGE_MS);
-  for (const policy of live) {
-    const service = { tenant, name: policy.service };
-    const recent = await db.version.findMany({
-      where: { service, publishedAt: { gt: since } },
-      orderBy: { publishedAt: 'desc' },
-      select: { publishedAt: true },
-    });
-    for (const { publishedAt } of recent) {
-      const replaced = await db.version.findFirst({
-        where: { service, publishedAt: { lt: publishedAt! } },
-        orderBy: { publishedAt: 'desc' },
-        select: { config: true },
-      });
-      if (!recordsLess(replaced ? resolve(replaced) : undefined, policy)) continue;
-      since = publishedAt!;
-      break;
+  /** Since when the sample has recorded every header and attribute that these policies name. */
+  async recordedSince(tenant: string, live: readonly ServicePolicy[]): Promise<Date> {
+    let since = new Date(Date.now() - SAMPLE_AGE_MS);
+    for (const policy of live) {
+      for await (const { publishedAt, replaced } of this.versions.publishesSince(
+        { tenant, service: policy.service },
+        since,
+      )) {
+        if (!recordsLess(replaced, policy)) continue;
+        since = publishedAt;
+        break;
+      }
     }
+    return since;
   }
-  return since;
-}
 
-/** The records of these callers and of their accounts, where any rule asks for them. */
-export async function readRecords(
-  db: Transaction,
-  tenant: string,
-  policies: readonly ServicePolicy[],
-  callers: Iterable<string>,
-): Promise<CallerRecord[]> {
-  const rules = policies.flatMap((policy) => policy.rules);
-  if (
-    !rules.some(
-      ({ by, overrides }) =>
-        by.some(({ kind }) => kind === 'account') || overrides.some(({ plans }) => plans),
-    )
-  )
-    return [];
-  const members = await recordsOf(db, tenant, [...new Set(callers)]);
-  const accounts = new Set(members.flatMap(({ account }) => (account ? `account:${account}` : [])));
-  return [...members, ...(await recordsOf(db, tenant, [...accounts]))];
-}
-
-async function recordsOf(db: Transaction, tenant: string, callers: string[]): Promise<CallerRecord[]> {
-  const records: CallerRecord[] = [];
-  for (let start = 0; start < callers.length; start += RECORDS_A_READ) {
-    const rows = await db.callerRecord.findMany({
-      where: { tenant, caller: { in: callers.slice(start, start + RECORDS_A_READ) } },
-    });
-    for (const { caller, plan, account, until } of rows) {
-      records.push({
-        caller,
-        plan: plan ?? undefined,
-        account: account ?? undefined,
-        untilMs: until?.getTime(),
-      });
-    }
+  /** The records of these callers and of their accounts. None, if no rule uses plans or accounts. */
+  async readRecords(
+    tenant: string,
+    policies: readonly ServicePolicy[],
+    callers: Iterable<string>,
+  ): Promise<CallerRecord[]> {
+    const usesRecords = policies
+      .flatMap((policy) => policy.rules)
+      .some(
+        ({ by, overrides }) =>
+          by.some(({ kind }) => kind === 'account') || overrides.some(({ plans }) => plans),
+      );
+    if (!usesRecords) return [];
+    const members = await this.customers.recordsOf(tenant, [...new Set(callers)]);
+    const accounts = new Set(members.flatMap(({ account }) => (account ? `account:${account}` : [])));
+    return [...members, ...(await this.customers.recordsOf(tenant, [...accounts]))];
   }
-  return records;
 }

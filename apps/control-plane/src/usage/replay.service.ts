@@ -1,15 +1,15 @@
-import { Injectable } from '@nestjs/common';
+import { Inject, Injectable } from '@nestjs/common';
 import { uploadLimits, type Replay } from '@weir/contracts';
 import { replayLog } from '@weir/insight';
-import { resolveDocument, takesOn, type ServicePolicy } from '@weir/policy';
+import { takesOn, type ServicePolicy } from '@weir/policy';
 import { UserError } from '@weir/runtime';
 import { Readable } from 'node:stream';
-import { Database } from '../database/database';
-import { invalidField, Problem } from '../http/problem';
-import { ControlPlaneOptions } from '../options';
-import { readControlPlaneSettings } from '../settings';
-import { findVersion, readDocument, type VersionKey } from '../versions/version-store';
-import { readRelatedPolicies } from './live-documents';
+import { ApiProblem, invalidField } from '../http/problem';
+import { SETTINGS, type ControlPlaneSettings } from '../settings';
+import type { VersionKey } from '../versions/keys';
+import { VersionReader } from '../versions/version-reader';
+
+import { LiveDocuments } from './live-documents';
 
 const MAX_AT_ONCE = 2;
 const CHUNK_BYTES = 65_536;
@@ -26,10 +26,11 @@ export class ReplayService {
   private readonly busyTenants = new Set<string>();
 
   constructor(
-    private readonly database: Database,
-    { environment }: ControlPlaneOptions,
+    @Inject(SETTINGS) settings: ControlPlaneSettings,
+    private readonly versions: VersionReader,
+    private readonly documents: LiveDocuments,
   ) {
-    this.trustedProxies = readControlPlaneSettings(environment).WEIR_TRUSTED_PROXIES;
+    this.trustedProxies = settings.WEIR_TRUSTED_PROXIES;
   }
 
   async replay(
@@ -43,7 +44,7 @@ export class ReplayService {
       againstVersion === undefined ? undefined : await this.policiesOf({ ...key, version: againstVersion });
     if (!Buffer.isBuffer(log) || log.length === 0) throw invalidField('body', 'must be an access log');
     if (this.busyTenants.has(key.tenant) || this.busyTenants.size >= MAX_AT_ONCE) {
-      const problem = new Problem(
+      const problem = new ApiProblem(
         429,
         'replay-busy',
         'Another log is being replayed. Try again in a moment.',
@@ -63,8 +64,8 @@ export class ReplayService {
       });
     } catch (error) {
       if (signal.aborted)
-        throw new Problem(400, 'abandoned', 'The connection closed before the replay ended.');
-      throw error instanceof UserError ? new Problem(422, 'bad-log', error.message) : error;
+        throw new ApiProblem(400, 'abandoned', 'The connection closed before the replay ended.');
+      throw error instanceof UserError ? new ApiProblem(422, 'bad-log', error.message) : error;
     } finally {
       this.busyTenants.delete(key.tenant);
     }
@@ -72,10 +73,8 @@ export class ReplayService {
 
   /** The version, and the live shared quotas that it takes on. */
   private async policiesOf(key: VersionKey): Promise<ServicePolicy[]> {
-    const { client } = this.database;
-    const { serviceId, number } = await findVersion(client, key);
-    const policy = resolveDocument(await readDocument(client, serviceId, number));
-    const live = await readRelatedPolicies(client, key.tenant, policy, false);
+    const { policy } = await this.versions.read(key);
+    const live = await this.documents.readRelatedPolicies(key.tenant, policy, false);
     return [policy, ...live.filter((quota) => quota.service !== policy.service && takesOn(policy, quota))];
   }
 }

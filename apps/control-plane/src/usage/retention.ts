@@ -1,19 +1,16 @@
-import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
-import { maxUsageDays } from '@weir/contracts';
-import { BackgroundTask, readSettings, wholeNumberSetting } from '@weir/runtime';
-import { z } from 'zod';
+import { Inject, Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { BackgroundTask } from '@weir/runtime';
 import { Database, type Transaction } from '../database/database';
 import { ControlPlaneOptions } from '../options';
+import { SETTINGS, type ControlPlaneSettings } from '../settings';
 import { CALLER_PERIOD_MS, DAY_MS, SAMPLE_AGE_MS, startOf } from './periods';
 import { thinSamples } from './sample-store';
-import { lockUsage } from './store-reports';
+import { USAGE_LOCK } from './store-reports';
 
 const INTERVAL_MS = 30_000;
 const CALLERS_OF_A_PERIOD = 200;
 /** Longer than a report waits in Redis. */
 const SOURCE_AGE_MS = 30 * DAY_MS;
-
-const settingsSchema = z.object({ WEIR_USAGE_DAYS: wholeNumberSetting(1, maxUsageDays).default(14) });
 
 /** Keeps usage and the sample within their bounds of age and size. */
 @Injectable()
@@ -22,14 +19,17 @@ export class Retention implements OnModuleInit, OnModuleDestroy {
   private readonly sweep: BackgroundTask;
   private writtenSinceMs = Date.now();
 
-  constructor(database: Database, { environment, log }: ControlPlaneOptions) {
-    this.keptDays = readSettings(settingsSchema, environment).WEIR_USAGE_DAYS;
+  constructor(
+    database: Database,
+    { log }: ControlPlaneOptions,
+    @Inject(SETTINGS) settings: ControlPlaneSettings,
+  ) {
+    this.keptDays = settings.WEIR_USAGE_DAYS;
     this.sweep = new BackgroundTask("Old usage can't be removed", log, async () => {
       const nowMs = Date.now();
       const since = startOf(CALLER_PERIOD_MS, this.writtenSinceMs);
       this.writtenSinceMs = nowMs;
-      await database.transaction(async (tx) => {
-        await lockUsage(tx);
+      await database.lockedTransaction(USAGE_LOCK, async (tx) => {
         await this.removeOld(tx, nowMs);
         await keepTopCallers(tx, since);
         await thinSamples(tx);

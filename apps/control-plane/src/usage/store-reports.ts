@@ -1,18 +1,15 @@
 import type { ReportEnvelope, SampleReport, UsageReport } from '@weir/contracts';
-import { takeTurn, type Transaction } from '../database/database';
+import type { Transaction } from '../database/database';
 import { CALLER_PERIOD_MS, MINUTE_MS, startOf } from './periods';
 
-/** Whoever changes usage rows takes this first. */
-export function lockUsage(tx: Transaction): Promise<void> {
-  return takeTurn(tx, 'usage');
-}
+/** Held by every transaction that changes usage rows. */
+export const USAGE_LOCK = ['usage'];
 
-/** Those that no control plane has stored. They count as stored once the transaction commits. */
+/** Returns the reports that no control plane has stored yet, and marks them as stored. Needs `USAGE_LOCK`. */
 export async function claimNew<Report extends ReportEnvelope>(
   tx: Transaction,
   reports: Report[],
 ): Promise<Report[]> {
-  await lockUsage(tx);
   const known = await tx.reportSource.findMany({
     where: { id: { in: reports.map(({ source }) => source) } },
   });

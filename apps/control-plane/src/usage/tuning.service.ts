@@ -2,23 +2,19 @@ import { Injectable } from '@nestjs/common';
 import { serviceIdOf, type Impact, type Suggestions } from '@weir/contracts';
 import type { CallerRecord } from '@weir/engine';
 import { judgeImpact, suggest, type Sample, type SuggestionQuestion } from '@weir/insight';
-import { resolveDocument, takesOn, type ServicePolicy } from '@weir/policy';
+import { takesOn, type ServicePolicy } from '@weir/policy';
 import { Database } from '../database/database';
-import {
-  findVersion,
-  liveNumber,
-  readDocument,
-  type ServiceKey,
-  type VersionKey,
-} from '../versions/version-store';
-import { readRelatedPolicies, readLive, readRecords, recordedSince } from './live-documents';
+import type { ServiceKey, VersionKey } from '../versions/keys';
+import { VersionReader, type StoredVersion } from '../versions/version-reader';
+
+import { LiveDocuments } from './live-documents';
 import { DAY_MS, MINUTE_MS, startOf } from './periods';
 import { Retention } from './retention';
 import { readSample } from './sample-store';
 
 const NO_SAMPLE = { requests: 0, callers: 0, oneCallerIn: 1, from: null, to: null };
 
-interface Traffic {
+interface RecentTraffic {
   sample: Sample;
   sampledSince: Date;
   records: CallerRecord[];
@@ -32,22 +28,21 @@ export class TuningService {
   constructor(
     private readonly database: Database,
     private readonly retention: Retention,
+    private readonly versions: VersionReader,
+    private readonly documents: LiveDocuments,
   ) {}
 
   async impact(key: VersionKey): Promise<Impact> {
-    const { client } = this.database;
-    const { serviceId, number, service } = await findVersion(client, key);
-    const proposed = resolveDocument(await readDocument(client, serviceId, number));
-    const live = await readRelatedPolicies(client, key.tenant, proposed, false);
-    const judged = await this.inTurn(async () =>
+    const { version, liveVersion, policy: proposed } = await this.versions.read(key);
+    const live = await this.documents.readRelatedPolicies(key.tenant, proposed, false);
+    const judged = await this.enqueue(async () =>
       judgeImpact({ proposed, live, ...(await this.trafficOf(key.tenant, proposed, live)) }),
     );
-    return { version: number, liveVersion: liveNumber(service), ...judged };
+    return { version, liveVersion, ...judged };
   }
 
   async suggestions(key: ServiceKey): Promise<Suggestions> {
-    const { client } = this.database;
-    const own = await readLive(client, key);
+    const own = await this.versions.readLive(key);
     if (!own)
       return {
         enoughData: false,
@@ -55,28 +50,31 @@ export class TuningService {
         sample: NO_SAMPLE,
         items: [],
       };
-    const live = await readRelatedPolicies(client, key.tenant, own.policy, true);
-    return this.inTurn(async () => {
+    const live = await this.documents.readRelatedPolicies(key.tenant, own.policy, true);
+    return this.enqueue(async () => {
       const traffic = await this.trafficOf(key.tenant, own.policy, live);
-      const usage = await this.usageOf({ ...key, version: own.version }, traffic);
+      const usage = await this.usageOf(key, own, traffic);
       return suggest({ ...own, live, ...traffic, usage });
     });
   }
 
-  /** Each holds a whole sample in memory. */
-  private inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+  /** One simulation runs at a time, since each holds a whole sample in memory. */
+  private enqueue<Result>(work: () => Promise<Result>): Promise<Result> {
     const result = this.queue.then(work);
     this.queue = result.catch(() => {});
     return result;
   }
 
-  private async trafficOf(tenant: string, subject: ServicePolicy, live: ServicePolicy[]): Promise<Traffic> {
-    const { client } = this.database;
+  private async trafficOf(
+    tenant: string,
+    subject: ServicePolicy,
+    live: ServicePolicy[],
+  ): Promise<RecentTraffic> {
     const forms = [subject, ...live.filter(({ service }) => service === subject.service)];
     const served = live.filter((policy) => forms.some((form) => takesOn(policy, form)));
-    const sampledSince = await recordedSince(client, tenant, live);
+    const sampledSince = await this.documents.recordedSince(tenant, live);
     const sample = await readSample(
-      client,
+      this.database.client,
       tenant,
       [subject, ...served].map(({ service }) => service),
       sampledSince,
@@ -84,17 +82,19 @@ export class TuningService {
     return {
       sample,
       sampledSince,
-      records: await readRecords(client, tenant, [subject, ...live], namedCallers(sample)),
+      records: await this.documents.readRecords(tenant, [subject, ...live], namedCallers(sample)),
     };
   }
 
   private async usageOf(
-    key: VersionKey,
-    { sample, sampledSince }: Traffic,
+    key: ServiceKey,
+    { publishedAt }: StoredVersion,
+    { sample, sampledSince }: RecentTraffic,
   ): Promise<SuggestionQuestion['usage']> {
     const { client } = this.database;
-    const publishedMs = (await findVersion(client, key)).publishedAt?.getTime() ?? Date.now();
-    // The minute of the publish holds earlier requests too. Only a whole sample tells what the new rules make of them.
+    const publishedMs = publishedAt?.getTime() ?? Date.now();
+    // Usage is kept by the minute, and the publish's minute also holds requests under the old rules.
+    // It is counted only if the sample has every request, and so can show how the new rules treat those.
     const isWhole =
       sample.floor === 0 &&
       sample.entries.length > 0 &&

@@ -1,7 +1,7 @@
 import { Controller, Req } from '@nestjs/common';
 import {
   usageRoutes as routes,
-  type CallerStanding,
+  type CallerAllowances,
   type Impact,
   type Replay,
   type RouteInput,
@@ -31,7 +31,9 @@ export class UsageController {
   }
 
   @Endpoint(routes.lookUpCaller)
-  lookUpCaller(@Input() { params, query }: RouteInput<typeof routes.lookUpCaller>): Promise<CallerStanding> {
+  lookUpCaller(
+    @Input() { params, query }: RouteInput<typeof routes.lookUpCaller>,
+  ): Promise<CallerAllowances> {
     return this.allowances.lookUp(params, query.caller);
   }
 
@@ -39,7 +41,7 @@ export class UsageController {
   resetCaller(
     @Input() { params, body }: RouteInput<typeof routes.resetCaller>,
     @Acting() actor: Actor,
-  ): Promise<CallerStanding> {
+  ): Promise<CallerAllowances> {
     return this.allowances.reset(actor, params, body.caller);
   }
 

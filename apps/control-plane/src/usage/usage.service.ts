@@ -9,7 +9,9 @@ import {
 import { Database } from '../database/database';
 import { Prisma } from '../database/generated/client';
 import { invalidField } from '../http/problem';
-import { findService, type ServiceKey } from '../versions/version-store';
+import type { ServiceKey } from '../versions/keys';
+import { VersionReader } from '../versions/version-reader';
+
 import { CALLER_PERIOD_MS, DAY_MS, MINUTE_MS, startOf } from './periods';
 import { Retention } from './retention';
 
@@ -33,11 +35,12 @@ export class UsageService {
   constructor(
     private readonly database: Database,
     private readonly retention: Retention,
+    private readonly versions: VersionReader,
   ) {}
 
   async read(key: ServiceKey, query: UsageQuery): Promise<Usage> {
     const { client } = this.database;
-    await findService(client, key);
+    await this.versions.requireService(key);
     const service = serviceIdOf(key);
     const { from, to, stepMinutes } = this.spanOf(query);
     const stepMs = stepMinutes * MINUTE_MS;

@@ -8,10 +8,12 @@ import type {
   VersionSummary,
 } from '@weir/contracts';
 import { diffDocuments, resolveDocument } from '@weir/policy';
-import { tenantFilter, type Actor } from '../auth/actor';
+import type { Actor } from '../auth/actor';
+import { Authorizer } from '../auth/authorizer';
 import { Database } from '../database/database';
 import { idPosition, readCursor, toPage } from '../http/paging';
-import { routeClash } from './route-claims';
+import type { ServiceKey, VersionKey } from './keys';
+import { RouteClaims } from './route-claims';
 import {
   findService,
   findVersion,
@@ -20,15 +22,17 @@ import {
   readDocumentIfAny,
   summaryFields,
   toSummary,
-  type ServiceKey,
-  type VersionKey,
 } from './version-store';
 
 type Query<Name extends 'listReviews' | 'listVersions'> = RouteInput<(typeof versionRoutes)[Name]>['query'];
 
 @Injectable()
 export class HistoryService {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly authorizer: Authorizer,
+    private readonly routes: RouteClaims,
+  ) {}
 
   async list(
     key: ServiceKey,
@@ -54,7 +58,7 @@ export class HistoryService {
       where: {
         id: { lt: readCursor(cursor, idPosition) },
         state: state ?? { in: ['proposed', 'approved'] },
-        service: { tenant: await tenantFilter(client, actor, 'read', tenant) },
+        service: { tenant: await this.authorizer.tenantFilter(client, actor, 'read', tenant) },
       },
       orderBy: { id: 'desc' },
       take: limit + 1,
@@ -79,7 +83,8 @@ export class HistoryService {
       readDocument(client, serviceId, to),
     ]);
     const { changes, warnings } = diffDocuments(before, after);
-    const clash = isPending(version) && (await routeClash(client, serviceId, resolveDocument(after)));
+    const clash =
+      isPending(version) && (await this.routes.findClash(client, serviceId, resolveDocument(after)));
     if (clash) warnings.unshift({ text: clash });
     return { from, to, changes, warnings, before: before ?? null, after };
   }

@@ -1,26 +1,26 @@
 import { Injectable } from '@nestjs/common';
-import type { Proposal, RouteInput, versionRoutes, VersionSummary } from '@weir/contracts';
+import type { AuditAction, Proposal, RouteInput, versionRoutes, VersionSummary } from '@weir/contracts';
 import { mergeDocuments, resolveDocument, type MergeConflict, type QuotaDocument } from '@weir/policy';
-import { recordAudit } from '../audit/record-audit';
+import { AuditLog } from '../audit/audit-log';
 import type { Actor } from '../auth/actor';
 import { Database, type Transaction } from '../database/database';
-import { invalidField, Problem } from '../http/problem';
-import { requireOwnHosts } from '../tenants/hosts';
+import { ApiProblem, invalidField } from '../http/problem';
+import { TenantDirectory } from '../tenants/tenant-directory';
 import { ConfigReader } from './config-reader';
-import { routeClash } from './route-claims';
-import { decide, type Remark } from './steps';
+import type { ServiceKey, VersionKey } from './keys';
+import { ReviewsService } from './reviews.service';
+import { RouteClaims } from './route-claims';
+import type { OptionalComment } from './steps';
 import {
   addVersion,
   findVersion,
   isStale,
   keyOf,
   liveNumber,
-  lockService,
   readDocument,
   readDocumentIfAny,
+  serviceLock,
   toSummary,
-  type ServiceKey,
-  type VersionKey,
   type VersionRow,
 } from './version-store';
 
@@ -37,14 +37,14 @@ async function requireOnceLive(
   }
 }
 
-function mergeConflict(conflicts: MergeConflict[]): Problem {
+function mergeConflict(conflicts: MergeConflict[]): ApiProblem {
   const errors = conflicts.map(({ rule, field, text }) => ({
     path: [rule, field].filter(Boolean).join('.'),
     message: text,
   }));
   const detail =
     'The live version changed the same things. Make the change again, starting from the live version.';
-  return new Problem(409, 'merge-conflict', detail, errors);
+  return new ApiProblem(409, 'merge-conflict', detail, errors);
 }
 
 async function onTopOfLive(tx: Transaction, version: VersionRow): Promise<QuotaDocument> {
@@ -57,21 +57,15 @@ async function onTopOfLive(tx: Transaction, version: VersionRow): Promise<QuotaD
   return document;
 }
 
-function auditProposal(tx: Transaction, actor: Actor, action: string, version: VersionRow): Promise<void> {
-  const { state, baseVersion, source, message } = version;
-  return recordAudit(tx, actor, {
-    action,
-    ...keyOf(version),
-    comment: message || null,
-    after: { state, baseVersion, source },
-  });
-}
-
 @Injectable()
 export class ProposalsService {
   constructor(
     private readonly database: Database,
     private readonly configs: ConfigReader,
+    private readonly audit: AuditLog,
+    private readonly routes: RouteClaims,
+    private readonly tenants: TenantDirectory,
+    private readonly reviews: ReviewsService,
   ) {}
 
   async propose(
@@ -81,9 +75,8 @@ export class ProposalsService {
   ): Promise<Proposal> {
     const { document, warnings } = await this.configs.read({ config, service: key.service });
     const policy = resolveDocument(document);
-    return this.database.transaction(async (tx) => {
-      await lockService(tx, key);
-      await requireOwnHosts(tx, key.tenant, policy);
+    return this.database.lockedTransaction(serviceLock(key), async (tx) => {
+      await this.tenants.requireOwnHosts(tx, key.tenant, policy);
       if (baseVersion) await requireOnceLive(tx, key, baseVersion);
       const version = await addVersion(tx, key.tenant, {
         document,
@@ -92,21 +85,20 @@ export class ProposalsService {
         source,
         baseVersion: baseVersion === 0 ? null : baseVersion,
       });
-      await auditProposal(tx, actor, 'version.propose', version);
+      await this.auditProposal(tx, actor, 'version.propose', version);
       // Only a warning, so that both halves of a route's move to another service can be reviewed together.
-      const clash = await routeClash(tx, version.serviceId, policy);
+      const clash = await this.routes.findClash(tx, version.serviceId, policy);
       if (clash) warnings.unshift({ path: 'pathPrefix', message: clash });
       return { ...toSummary(version), warnings };
     });
   }
 
   /** The change keeps its author, whoever redoes it, so that its author still cannot approve it. */
-  redo(actor: Actor, key: VersionKey, message: Remark): Promise<VersionSummary> {
-    return this.database.transaction(async (tx) => {
-      await lockService(tx, key);
+  redo(actor: Actor, key: VersionKey, message: OptionalComment): Promise<VersionSummary> {
+    return this.database.lockedTransaction(serviceLock(key), async (tx) => {
       const old = await findVersion(tx, key);
       if (!isStale(old)) {
-        throw new Problem(
+        throw new ApiProblem(
           409,
           'not-stale',
           `Version ${old.number} is ${old.state} and not stale, so there is nothing to redo.`,
@@ -119,9 +111,24 @@ export class ProposalsService {
         source: 'redo',
         derivedFrom: old.number,
       });
-      await auditProposal(tx, actor, 'version.redo', version);
-      await decide(tx, actor, old, 'reject', `Redone as version ${version.number}.`);
+      await this.auditProposal(tx, actor, 'version.redo', version);
+      await this.reviews.decide(tx, actor, old, 'reject', `Redone as version ${version.number}.`);
       return toSummary(version);
+    });
+  }
+
+  private auditProposal(
+    tx: Transaction,
+    actor: Actor,
+    action: AuditAction,
+    version: VersionRow,
+  ): Promise<void> {
+    const { state, baseVersion, source, message } = version;
+    return this.audit.record(tx, actor, {
+      action,
+      ...keyOf(version),
+      comment: message || null,
+      after: { state, baseVersion, source },
     });
   }
 }

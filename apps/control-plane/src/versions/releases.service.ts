@@ -1,13 +1,15 @@
 import { Injectable } from '@nestjs/common';
-import { defaultTenant, may, whoMay, type VersionSummary } from '@weir/contracts';
+import { defaultTenant, may, whoMay, type AuditAction, type VersionSummary } from '@weir/contracts';
 import { diffDocuments, type QuotaDocument } from '@weir/policy';
-import { recordAudit } from '../audit/record-audit';
-import { systemActor, type Actor } from '../auth/actor';
+import { AuditLog } from '../audit/audit-log';
+import { Accounts } from '../auth/accounts';
+import type { Actor } from '../auth/actor';
 import { Database, type Transaction } from '../database/database';
-import { Problem } from '../http/problem';
+import { ApiProblem } from '../http/problem';
 import { Publisher } from '../publishing/publisher';
-import { claimRoutes, releaseRoutes } from './route-claims';
-import { noteStep, wrongState, type Remark } from './steps';
+import type { ServiceKey, VersionKey } from './keys';
+import { RouteClaims } from './route-claims';
+import { saveStepComment, wrongState, type OptionalComment } from './steps';
 import {
   addVersion,
   findService,
@@ -16,20 +18,18 @@ import {
   isStale,
   keyOf,
   liveNumber,
-  lockService,
   readDocument,
   readDocumentIfAny,
+  serviceLock,
   summaryFields,
   toSummary,
-  type ServiceKey,
-  type VersionKey,
   type VersionRow,
 } from './version-store';
 
-function staleBase({ number, service }: VersionRow): Problem {
+function staleBase({ number, service }: VersionRow): ApiProblem {
   const live = liveNumber(service);
   const since = live === null ? 'the service has been retired' : `version ${live} has gone live`;
-  return new Problem(
+  return new ApiProblem(
     409,
     'stale-base',
     `Since version ${number} was written, ${since}. Redo it, so that it undoes nothing unseen.`,
@@ -46,22 +46,25 @@ export class ReleasesService {
   constructor(
     private readonly database: Database,
     private readonly publisher: Publisher,
+    private readonly audit: AuditLog,
+    private readonly routes: RouteClaims,
+    private readonly accounts: Accounts,
   ) {}
 
-  publish(actor: Actor, key: VersionKey, comment: Remark): Promise<VersionSummary> {
+  publish(actor: Actor, key: VersionKey, comment: OptionalComment): Promise<VersionSummary> {
     return this.release(key, async (tx) => {
       const version = await findVersion(tx, key);
       if (!isPending(version)) throw wrongState(version, 'published');
       const reviewed = version.state === 'approved';
       if (!reviewed && !may(actor, 'publishUnreviewed', key.tenant)) {
-        throw new Problem(
+        throw new ApiProblem(
           403,
           'not-approved',
           `Version ${key.version} awaits review. ${whoMay('publishUnreviewed')}`,
         );
       }
       if (isStale(version)) throw staleBase(version);
-      await noteStep(tx, actor, version, 'publish', comment);
+      await saveStepComment(tx, actor, version, 'publish', comment);
       return this.goLive(
         tx,
         actor,
@@ -72,11 +75,11 @@ export class ReleasesService {
     });
   }
 
-  rollback(actor: Actor, key: VersionKey, comment: Remark): Promise<VersionSummary> {
+  rollback(actor: Actor, key: VersionKey, comment: OptionalComment): Promise<VersionSummary> {
     return this.release(key, async (tx) => {
       const { number, serviceId, publishedAt } = await findVersion(tx, key);
       if (!publishedAt) {
-        throw new Problem(
+        throw new ApiProblem(
           409,
           'never-live',
           `Version ${number} was never live, so there is no going back to it.`,
@@ -98,12 +101,12 @@ export class ReleasesService {
       const service = await findService(tx, key);
       if (service.retiredAt) return;
       await supersedeLive(tx, service.id);
-      await releaseRoutes(tx, service);
+      await this.routes.release(tx, service);
       await tx.service.update({
         where: { id: service.id },
         data: { retiredAt: new Date(), retiredAfter: service.latestVersion },
       });
-      await recordAudit(tx, actor, {
+      await this.audit.record(tx, actor, {
         action: 'service.retire',
         ...key,
         before: { liveVersion: liveNumber(service) },
@@ -117,7 +120,7 @@ export class ReleasesService {
     return this.release({ tenant: defaultTenant, service: document.service }, async (tx) => {
       const isReal = { versions: { some: { number: 1, source: { not: 'demo' as const } } } };
       if (await tx.service.findFirst({ where: { OR: [{ name: document.service }, isReal] } })) return false;
-      const actor = await systemActor(tx, 'weir');
+      const actor = await this.accounts.systemActor(tx, 'weir');
       const version = await addVersion(tx, defaultTenant, {
         document,
         authorId: actor.id,
@@ -133,10 +136,7 @@ export class ReleasesService {
     key: ServiceKey,
     change: (tx: Transaction) => Promise<Result>,
   ): Promise<Result> {
-    const result = await this.database.transaction(async (tx) => {
-      await lockService(tx, key);
-      return change(tx);
-    });
+    const result = await this.database.lockedTransaction(serviceLock(key), change);
     await this.publisher.deliver();
     return result;
   }
@@ -145,13 +145,13 @@ export class ReleasesService {
     tx: Transaction,
     actor: Actor,
     version: VersionRow,
-    action: string,
-    comment: Remark,
+    action: AuditAction,
+    comment: OptionalComment,
   ): Promise<VersionSummary> {
     const { id, number, service } = version;
     const document = await readDocument(tx, service.id, number);
     const { changes } = diffDocuments(await readDocumentIfAny(tx, service.id, liveNumber(service)), document);
-    await claimRoutes(tx, service, document);
+    await this.routes.claim(tx, service, document);
     await supersedeLive(tx, service.id);
     if (service.retiredAt) await tx.service.update({ where: { id: service.id }, data: { retiredAt: null } });
     const live = await tx.version.update({
@@ -159,7 +159,7 @@ export class ReleasesService {
       data: { state: 'live', publisherId: actor.id, publishedAt: new Date() },
       ...summaryFields,
     });
-    await recordAudit(tx, actor, {
+    await this.audit.record(tx, actor, {
       action,
       ...keyOf(version),
       comment,

@@ -281,7 +281,7 @@ test.each(['/services', '/reviews', '/audit', '/tokens', `${servicePath('closed'
   },
 );
 
-test('a search takes its text literally', async () => {
+test('a search takes its text escapeLike', async () => {
   await propose(quota('under_score'));
   const found = async (text) =>
     (await owner.get(`/services?search=${text}`)).body.items.map(({ name }) => name);

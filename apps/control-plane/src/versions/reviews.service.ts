@@ -1,13 +1,22 @@
 import { Injectable } from '@nestjs/common';
 import type { Page, PageQuery, VersionComment, VersionSummary } from '@weir/contracts';
-import { recordAudit } from '../audit/record-audit';
+import { AuditLog } from '../audit/audit-log';
 import { accountRef, type Actor } from '../auth/actor';
-import { Database } from '../database/database';
+import { Database, type Transaction } from '../database/database';
 import type { Prisma } from '../database/generated/client';
 import { idPosition, readCursor, toPage } from '../http/paging';
-import { Problem } from '../http/problem';
-import { decide, wrongState, type Remark } from './steps';
-import { findVersion, isStale, lockService, toSummary, type VersionKey } from './version-store';
+import { ApiProblem } from '../http/problem';
+import type { VersionKey } from './keys';
+import { saveStepComment, wrongState, type OptionalComment } from './steps';
+import {
+  findVersion,
+  isStale,
+  keyOf,
+  serviceLock,
+  summaryFields,
+  toSummary,
+  type VersionRow,
+} from './version-store';
 
 const withAuthor = { include: { author: accountRef } } as const;
 
@@ -23,41 +32,42 @@ function toComment({
 
 @Injectable()
 export class ReviewsService {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly audit: AuditLog,
+  ) {}
 
-  approve(actor: Actor, key: VersionKey, comment: Remark): Promise<VersionSummary> {
-    return this.database.transaction(async (tx) => {
-      await lockService(tx, key);
+  approve(actor: Actor, key: VersionKey, comment: OptionalComment): Promise<VersionSummary> {
+    return this.database.lockedTransaction(serviceLock(key), async (tx) => {
       const version = await findVersion(tx, key);
       if (version.state !== 'proposed') throw wrongState(version, 'approved');
       if (version.authorId === actor.id) {
-        throw new Problem(403, 'own-version', 'You wrote this version, so somebody else must approve it.');
+        throw new ApiProblem(403, 'own-version', 'You wrote this version, so somebody else must approve it.');
       }
       if (version.authorId === actor.sponsorId) {
-        throw new Problem(
+        throw new ApiProblem(
           403,
           'own-version',
           "This version's author made this token, so it cannot approve it.",
         );
       }
-      return toSummary(await decide(tx, actor, version, 'approve', comment));
+      return toSummary(await this.decide(tx, actor, version, 'approve', comment));
     });
   }
 
-  reject(actor: Actor, key: VersionKey, comment: Remark): Promise<VersionSummary> {
-    return this.database.transaction(async (tx) => {
-      await lockService(tx, key);
+  reject(actor: Actor, key: VersionKey, comment: OptionalComment): Promise<VersionSummary> {
+    return this.database.lockedTransaction(serviceLock(key), async (tx) => {
       const version = await findVersion(tx, key);
       // An approved version that is stale can never go live, and would stay in the inbox for good.
       if (version.state !== 'proposed' && !isStale(version)) throw wrongState(version, 'rejected');
-      return toSummary(await decide(tx, actor, version, 'reject', comment));
+      return toSummary(await this.decide(tx, actor, version, 'reject', comment));
     });
   }
 
   comment(actor: Actor, key: VersionKey, text: string): Promise<VersionComment> {
     return this.database.transaction(async (tx) => {
       const { id: versionId } = await findVersion(tx, key);
-      await recordAudit(tx, actor, { action: 'version.comment', ...key, comment: text });
+      await this.audit.record(tx, actor, { action: 'version.comment', ...key, comment: text });
       const data = { versionId, authorId: actor.id, action: 'comment', text } as const;
       return toComment(await tx.comment.create({ data, ...withAuthor }));
     });
@@ -72,5 +82,29 @@ export class ReviewsService {
       ...withAuthor,
     });
     return toPage(rows, limit, ({ id }) => id, toComment);
+  }
+
+  /** Approves or rejects a version, within the caller's transaction. */
+  async decide(
+    tx: Transaction,
+    actor: Actor,
+    version: VersionRow,
+    action: 'approve' | 'reject',
+    comment: OptionalComment,
+  ): Promise<VersionRow> {
+    const state = action === 'approve' ? 'approved' : 'rejected';
+    await saveStepComment(tx, actor, version, action, comment);
+    await this.audit.record(tx, actor, {
+      action: `version.${action}`,
+      ...keyOf(version),
+      comment,
+      before: { state: version.state },
+      after: { state },
+    });
+    return tx.version.update({
+      where: { id: version.id },
+      data: { state, reviewerId: actor.id, reviewedAt: new Date() },
+      ...summaryFields,
+    });
   }
 }

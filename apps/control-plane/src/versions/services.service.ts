@@ -8,12 +8,14 @@ import {
   type ServiceSummary,
 } from '@weir/contracts';
 import { z } from 'zod';
-import { tenantFilter, type Actor } from '../auth/actor';
+import type { Actor } from '../auth/actor';
+import { Authorizer } from '../auth/authorizer';
 import { Database } from '../database/database';
 import type { Service } from '../database/generated/client';
-import { literally } from '../database/like';
+import { escapeLike } from '../database/like';
 import { readCursor, toPage } from '../http/paging';
-import { findService, readDocumentIfAny, type ServiceKey } from './version-store';
+import type { ServiceKey } from './keys';
+import { findService, readDocumentIfAny } from './version-store';
 
 type ServiceQuery = RouteInput<typeof serviceRoutes.listAllServices>['query'];
 
@@ -21,15 +23,18 @@ const servicePosition = z.object({ tenant: storableText(100), name: storableText
 
 @Injectable()
 export class ServicesService {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly authorizer: Authorizer,
+  ) {}
 
   async list(actor: Actor, { cursor, limit, search, tenant }: ServiceQuery): Promise<Page<ServiceSummary>> {
     const { client } = this.database;
     const last = readCursor(cursor, servicePosition);
     const services = await client.service.findMany({
       where: {
-        tenant: await tenantFilter(client, actor, 'read', tenant),
-        name: { contains: literally(search), mode: 'insensitive' },
+        tenant: await this.authorizer.tenantFilter(client, actor, 'read', tenant),
+        name: { contains: escapeLike(search), mode: 'insensitive' },
         OR: last && [{ tenant: { gt: last.tenant } }, { tenant: last.tenant, name: { gt: last.name } }],
       },
       orderBy: [{ tenant: 'asc' }, { name: 'asc' }],

@@ -1,18 +1,10 @@
 import type { VersionSource, VersionSummary } from '@weir/contracts';
 import { resolveDocument, type QuotaDocument } from '@weir/policy';
 import { accountRef } from '../auth/actor';
-import { takeTurn, type Transaction } from '../database/database';
+import type { Transaction } from '../database/database';
 import type { Prisma, Service } from '../database/generated/client';
 import { notFound } from '../http/problem';
-
-export interface ServiceKey {
-  tenant: string;
-  service: string;
-}
-
-export interface VersionKey extends ServiceKey {
-  version: number;
-}
+import type { ServiceKey, VersionKey } from './keys';
 
 const withLiveNumber = {
   include: { versions: { where: { state: 'live' }, select: { number: true } } },
@@ -64,9 +56,9 @@ export function toSummary(row: VersionRow): VersionSummary {
   };
 }
 
-/** Every change to a service takes this first, so what it then reads stays true until it commits. */
-export function lockService(tx: Transaction, { tenant, service }: ServiceKey): Promise<void> {
-  return takeTurn(tx, 'service', tenant, service);
+/** Every change to a service holds this lock, so what it reads stays true until it commits. */
+export function serviceLock({ tenant, service }: ServiceKey): string[] {
+  return ['service', tenant, service];
 }
 
 export async function findService(
@@ -112,7 +104,7 @@ export async function readDocumentIfAny(
   return number === null ? undefined : readDocument(db, serviceId, number);
 }
 
-interface Draft {
+interface NewVersion {
   document: QuotaDocument;
   authorId: string;
   message: string;
@@ -126,7 +118,7 @@ interface Draft {
 export async function addVersion(
   tx: Transaction,
   tenant: string,
-  { document, baseVersion, ...draft }: Draft,
+  { document, baseVersion, ...draft }: NewVersion,
 ): Promise<VersionRow> {
   const { service: name, hosts, pathPrefix, rules } = resolveDocument(document);
   const service = await tx.service.upsert({

@@ -1,16 +1,21 @@
 import { Module } from '@nestjs/common';
+import { AuditLogModule } from '../audit/audit-log.module';
+import { AuthModule } from '../auth/auth.module';
 import { PublishingModule } from '../publishing/publishing.module';
+import { TenantDirectoryModule } from '../tenants/tenant-directory.module';
 import { ConfigReader } from './config-reader';
 import { HistoryService } from './history.service';
 import { ProposalsService } from './proposals.service';
 import { ReleasesService } from './releases.service';
 import { ReviewsService } from './reviews.service';
+import { RouteClaims } from './route-claims';
 import { ServicesController } from './services.controller';
 import { ServicesService } from './services.service';
+import { VersionReader } from './version-reader';
 import { VersionsController } from './versions.controller';
 
 @Module({
-  imports: [PublishingModule],
+  imports: [AuditLogModule, AuthModule, PublishingModule, TenantDirectoryModule],
   controllers: [ServicesController, VersionsController],
   providers: [
     ConfigReader,
@@ -18,7 +23,10 @@ import { VersionsController } from './versions.controller';
     ProposalsService,
     ReleasesService,
     ReviewsService,
+    RouteClaims,
     ServicesService,
+    VersionReader,
   ],
+  exports: [RouteClaims, VersionReader],
 })
 export class VersionsModule {}

@@ -9,11 +9,44 @@ import {
 } from './common';
 import type { Route } from './route';
 
+/** Everything that this release records, as `THING.VERB`. The console has a wording for each. */
+export type AuditAction =
+  | 'version.propose'
+  | 'version.comment'
+  | 'version.approve'
+  | 'version.reject'
+  | 'version.publish'
+  | 'version.publish-unreviewed'
+  | 'version.redo'
+  | 'service.rollback'
+  | 'service.retire'
+  | 'callers.put'
+  | 'callers.delete'
+  | 'caller.reset'
+  | 'block.create'
+  | 'block.lift'
+  | 'invitation.create'
+  | 'invitation.accept'
+  | 'invitation.revoke'
+  | 'member.set-role'
+  | 'member.remove'
+  | 'token.create'
+  | 'token.revoke'
+  | 'tenant.create'
+  | 'tenant.set-hosts'
+  | 'person.set-up'
+  | 'person.reset-password'
+  | 'person.sign-in'
+  | 'person.change-password'
+  | 'person.create-reset-link'
+  | 'person.set-admin'
+  | 'person.recover-admin';
+
 const auditEntrySchema = z.object({
   id: z.int(),
   at: timestampSchema,
   actor: accountRefSchema,
-  /** `THING.VERB`, such as `version.approve`, `version.publish-unreviewed` or `token.revoke`. */
+  /** An `AuditAction`. During an upgrade, a newer control plane may have recorded one that this release lacks. */
   action: z.string(),
   /** Null for what concerns the whole installation. */
   tenant: z.string().nullable(),

@@ -13,7 +13,7 @@ const personSchema = z.object({
 export type Person = z.infer<typeof personSchema>;
 
 const memberSchema = personSchema.extend({ role: roleSchema });
-export type Member = z.infer<typeof memberSchema>;
+export type TenantMember = z.infer<typeof memberSchema>;
 
 const invitationSchema = z.object({
   id: idSchema,

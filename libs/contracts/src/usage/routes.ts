@@ -9,9 +9,9 @@ import {
 } from '../rest/common';
 import type { Route } from '../rest/route';
 import { impactSchema, replaySchema, suggestionsSchema } from './simulation';
-import { callerStandingSchema, usageSchema } from './usage';
+import { callerAllowancesSchema, usageSchema } from './usage';
 
-export const maxUsageDays = 400;
+export const MAX_USAGE_DAYS = 400;
 export const uploadLimits = { megabytes: 8, unpackedMegabytes: 256 } as const;
 
 const service = '/tenants/{tenant}/services/{service}';
@@ -31,7 +31,7 @@ export const usageRoutes = {
     summary: 'Read what a service allowed and refused, over time and by rule, location and caller',
     params: serviceParams,
     query: z.object({
-      minutes: wholeNumberParameter(1, maxUsageDays * 1440)
+      minutes: wholeNumberParameter(1, MAX_USAGE_DAYS * 1440)
         .default(60)
         .describe('How far back from `to`, where there is no `from`'),
       from: moment.optional(),
@@ -49,7 +49,7 @@ export const usageRoutes = {
     summary: 'Look up what a caller has left in each location, without spending any',
     params: serviceParams,
     query: z.object({ caller }),
-    answer: callerStandingSchema,
+    answer: callerAllowancesSchema,
   },
   resetCaller: {
     method: 'POST',
@@ -58,7 +58,7 @@ export const usageRoutes = {
     summary: 'Forget what a caller has used, in every location',
     params: serviceParams,
     body: z.strictObject({ caller }),
-    answer: callerStandingSchema,
+    answer: callerAllowancesSchema,
   },
   getImpact: {
     method: 'GET',

@@ -47,10 +47,10 @@ const allowanceSchema = z.object({
 });
 export type Allowance = z.infer<typeof allowanceSchema>;
 
-export const callerStandingSchema = z.object({
+export const callerAllowancesSchema = z.object({
   caller: z.string(),
   locations: z.array(
     z.object({ name: z.string(), reachable: z.boolean(), limits: z.array(allowanceSchema) }),
   ),
 });
-export type CallerStanding = z.infer<typeof callerStandingSchema>;
+export type CallerAllowances = z.infer<typeof callerAllowancesSchema>;

@@ -17,7 +17,7 @@ type Expected = Partial<Pick<CustomersHead, 'epoch' | 'snapshot'>>;
  * The two are written apart, so a block doesn't wait for a million records to be copied.
  */
 export class CustomerCopy {
-  /** What a new node would have loaded, at the last look. */
+  /** What a new node would have loaded, at the last sync. */
   revision: number | undefined;
 
   constructor(
@@ -34,7 +34,7 @@ export class CustomerCopy {
     const latest = await customers.revision();
     this.revision = head?.snapshot ? head.revision : undefined;
     if (head) {
-      clock.witness(head.revision);
+      clock.observe(head.revision);
       if (head.revision >= latest) return false;
       if (await this.appendAfter(head.revision, head)) return true;
     }
@@ -60,7 +60,7 @@ export class CustomerCopy {
     const id = randomUUID();
     const key = fleetKeys.customerSnapshot(id);
     let pages = 0;
-    for await (const entries of customers.wholeSet()) {
+    for await (const entries of customers.snapshot()) {
       if (stopping.aborted) return false;
       await this.redis.eval(addPage, 1, key, JSON.stringify(entries));
       pages++;

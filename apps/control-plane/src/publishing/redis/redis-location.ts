@@ -1,9 +1,9 @@
 import {
   FLEET_FORMAT,
   fleetChannels,
-  heartbeatSchema,
   type FleetChannels,
   type FleetMessage,
+  type Heartbeat,
 } from '@weir/contracts';
 import { connectRedis, describeRedisUrl, parseRedisUrl, type RedisClient } from '@weir/redis';
 import { BackgroundTask } from '@weir/runtime';
@@ -13,7 +13,7 @@ import type { Location, LocationContext, LocationState } from '../location';
 import type { LocationSetting } from '../settings';
 import { CustomerCopy } from './customer-copy';
 import { ServiceCopy } from './service-copy';
-import { TransportClient, TransportServer } from './transport';
+import { TransportClient } from './transport';
 
 /** How long an API call waits for a delivery before it answers all the same. */
 const TIMEOUT_MS = 250;
@@ -25,7 +25,7 @@ export class RedisLocation implements Location {
   readonly redis: RedisClient;
   private readonly channels: FleetChannels;
   private readonly client: TransportClient;
-  private readonly server: TransportServer;
+
   private readonly serviceCopy: ServiceCopy;
   private readonly customerCopy: CustomerCopy;
   private readonly tasks: Record<'services' | 'customers' | 'snapshot' | 'rollCall', BackgroundTask>;
@@ -71,13 +71,8 @@ export class RedisLocation implements Location {
     };
 
     this.client = new TransportClient(this.redis);
-    this.server = new TransportServer(url, log);
-    this.server.addHandler(this.channels.heartbeats, (data) => Promise.resolve(this.hear(data)), true);
-    void this.server.listen(() => {
-      this.rollCallWanted = true;
-      void this.tasks.rollCall.run();
-    });
-    this.redis.on('ready', () => void this.look());
+
+    this.redis.on('ready', () => void this.sync());
   }
 
   deliverServices(): Promise<void> {
@@ -88,12 +83,24 @@ export class RedisLocation implements Location {
     return this.briefly(this.tasks.customers.run());
   }
 
-  async look(): Promise<void> {
+  async sync(): Promise<void> {
     const { services, customers, snapshot, rollCall } = this.tasks;
     void rollCall.run();
     await services.run();
     await customers.run();
     await snapshot.run();
+  }
+
+  recordHeartbeat(heartbeat: Heartbeat): void {
+    // Nodes that follow another installation's copy are not part of this fleet.
+    if (this.serviceCopy.foreign) return;
+    if (!this.context.workers.record(this.name, heartbeat)) this.rollCallWanted = true;
+  }
+
+  /** Asks every worker for a heartbeat that lists its services. */
+  requestRollCall(): void {
+    this.rollCallWanted = true;
+    void this.tasks.rollCall.run();
   }
 
   state(): LocationState {
@@ -113,7 +120,7 @@ export class RedisLocation implements Location {
   async close(): Promise<void> {
     this.stopping.abort();
     const stopped = Promise.all(Object.values(this.tasks).map((task) => task.stop()));
-    await this.server.close();
+
     await this.briefly(stopped);
     this.redis.disconnect();
   }
@@ -125,13 +132,6 @@ export class RedisLocation implements Location {
   private async emit(kind: FleetMessage['kind']): Promise<void> {
     const message: FleetMessage = { format: FLEET_FORMAT, kind };
     await lastValueFrom(this.client.emit(this.channels.notices, message), { defaultValue: undefined });
-  }
-
-  private hear(data: unknown): void {
-    const heartbeat = heartbeatSchema.safeParse(data).data;
-    // Another installation's nodes are not this one's to show.
-    if (!heartbeat || this.serviceCopy.foreign) return;
-    if (!this.context.workers.hear(this.name, heartbeat)) this.rollCallWanted = true;
   }
 
   private takeRollCallWish(): boolean {

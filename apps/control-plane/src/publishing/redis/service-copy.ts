@@ -9,7 +9,7 @@ const DEFERENCE_MS = 10_000;
 
 /** The live services in one location's Redis. */
 export class ServiceCopy {
-  /** What Redis held at the last look. Absent while the copy isn't this installation's. */
+  /** What Redis held at the last sync. Absent while the copy isn't this installation's. */
   revisions: ReadonlyMap<string, number> | undefined;
   private refused: { owner: string; at: number } | undefined;
 
@@ -34,7 +34,7 @@ export class ServiceCopy {
     }
 
     const held = ours ? await this.readRevisions() : new Map<string, number>();
-    held.forEach((revision) => clock.witness(revision));
+    held.forEach((revision) => clock.observe(revision));
     let wrote = false;
     for await (const entries of services.laterThan(held)) {
       await this.write(entries, { completes: false });

@@ -8,20 +8,21 @@ import {
   type PageQuery,
   type Role,
 } from '@weir/contracts';
-import { recordAudit } from '../audit/record-audit';
-import { authorize, tenantFilter, tenantsWith, type Actor } from '../auth/actor';
-import { daysFromNow, hashSecret, newSecret } from '../auth/secrets';
-import { Database, type Transaction } from '../database/database';
-import type { Prisma, Token } from '../database/generated/client';
-import { readCursor, toPage } from '../http/paging';
-import { notFound, Problem } from '../http/problem';
+import { AuditLog } from '../../audit/audit-log';
+import { Database, type Transaction } from '../../database/database';
+import type { Prisma, Token } from '../../database/generated/client';
+import { readCursor, toPage } from '../../http/paging';
+import { ApiProblem, notFound } from '../../http/problem';
+import { tenantsWith, type Actor } from '../actor';
+import { Authorizer } from '../authorizer';
+import { daysFromNow, hashSecret, newSecret } from '../secrets';
 
 interface NewToken {
   name: string;
   expiresInDays: number;
 }
 
-type Holder = Pick<Token, 'accountId'> & Partial<Pick<Token, 'role' | 'tenant' | 'sponsorId'>>;
+type TokenOwner = Pick<Token, 'accountId'> & Partial<Pick<Token, 'role' | 'tenant' | 'sponsorId'>>;
 
 function toApiToken({ id, name, role, tenant, createdAt, expiresAt, lastUsedAt }: Token): ApiToken {
   return {
@@ -35,27 +36,18 @@ function toApiToken({ id, name, role, tenant, createdAt, expiresAt, lastUsedAt }
   };
 }
 
-function homeTenant(actor: Actor): string {
+function defaultTenantOf(actor: Actor): string {
   const managed = tenantsWith(actor, 'manageAccess');
   return managed?.length === 1 ? managed[0]! : defaultTenant;
 }
 
-async function issue(
-  tx: Transaction,
-  actor: Actor,
-  { name, expiresInDays }: NewToken,
-  holder: Holder,
-): Promise<IssuedToken> {
-  const token = newSecret('weir_');
-  const data = { ...holder, name, secretHash: hashSecret(token), expiresAt: daysFromNow(expiresInDays) };
-  const after = toApiToken(await tx.token.create({ data }));
-  await recordAudit(tx, actor, { action: 'token.create', tenant: after.tenant, subject: name, after });
-  return { ...after, token };
-}
-
 @Injectable()
 export class TokensService {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly audit: AuditLog,
+    private readonly authorizer: Authorizer,
+  ) {}
 
   async listForServices(actor: Actor, query: PageQuery & { tenant?: string }): Promise<Page<ApiToken>> {
     return this.list(await this.managedBy(actor, query.tenant), query);
@@ -70,11 +62,11 @@ export class TokensService {
     request: NewToken & { role: Role; tenant?: string | null },
   ): Promise<IssuedToken> {
     const { name, role } = request;
-    const tenant = request.tenant ?? (role === 'admin' ? null : homeTenant(actor));
+    const tenant = request.tenant ?? (role === 'admin' ? null : defaultTenantOf(actor));
     return this.database.transaction(async (tx) => {
-      if (tenant !== null) await authorize(tx, actor, 'manageAccess', tenant);
+      if (tenant !== null) await this.authorizer.authorize(tx, actor, 'manageAccess', tenant);
       else if (!actor.admin) {
-        throw new Problem(
+        throw new ApiProblem(
           403,
           'forbidden',
           'Without a tenant, this token would be an admin of the whole installation.',
@@ -84,12 +76,12 @@ export class TokensService {
       await tx.account.createMany({ data: { ...identity, name }, skipDuplicates: true });
       const account = await tx.account.findUniqueOrThrow({ where: { kind_handle: identity } });
       const sponsorId = actor.kind === 'person' ? actor.id : actor.sponsorId;
-      return issue(tx, actor, request, { accountId: account.id, role, tenant, sponsorId });
+      return this.issue(tx, actor, request, { accountId: account.id, role, tenant, sponsorId });
     });
   }
 
   createPersonal(actor: Actor, request: NewToken): Promise<IssuedToken> {
-    return this.database.transaction((tx) => issue(tx, actor, request, { accountId: actor.id }));
+    return this.database.transaction((tx) => this.issue(tx, actor, request, { accountId: actor.id }));
   }
 
   async revokeForService(actor: Actor, id: string): Promise<void> {
@@ -103,7 +95,7 @@ export class TokensService {
   private async managedBy(actor: Actor, only?: string): Promise<Prisma.TokenWhereInput> {
     return {
       role: { not: null },
-      tenant: await tenantFilter(this.database.client, actor, 'manageAccess', only),
+      tenant: await this.authorizer.tenantFilter(this.database.client, actor, 'manageAccess', only),
     };
   }
 
@@ -121,12 +113,30 @@ export class TokensService {
       const token = await tx.token.findFirst({ where });
       if (!token || (await tx.token.deleteMany({ where })).count === 0) throw notFound('such token');
       const before = toApiToken(token);
-      await recordAudit(tx, actor, {
+      await this.audit.record(tx, actor, {
         action: 'token.revoke',
         tenant: token.tenant,
         subject: token.name,
         before,
       });
     });
+  }
+
+  private async issue(
+    tx: Transaction,
+    actor: Actor,
+    { name, expiresInDays }: NewToken,
+    owner: TokenOwner,
+  ): Promise<IssuedToken> {
+    const token = newSecret('weir_');
+    const data = { ...owner, name, secretHash: hashSecret(token), expiresAt: daysFromNow(expiresInDays) };
+    const after = toApiToken(await tx.token.create({ data }));
+    await this.audit.record(tx, actor, {
+      action: 'token.create',
+      tenant: after.tenant,
+      subject: name,
+      after,
+    });
+    return { ...after, token };
   }
 }

@@ -1,12 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { emailSchema, type IssuedLink, type Page, type PageQuery, type Person } from '@weir/contracts';
-import { recordAudit } from '../audit/record-audit';
-import type { Actor } from '../auth/actor';
-import { countAdmins, issueLink } from '../auth/issue-link';
-import { Database, takeTurn, type Transaction } from '../database/database';
-import type { Account } from '../database/generated/client';
-import { readCursor, toPage } from '../http/paging';
-import { notFound, Problem } from '../http/problem';
+import { AuditLog } from '../../audit/audit-log';
+import { Database, type Transaction } from '../../database/database';
+import type { Account } from '../../database/generated/client';
+import { readCursor, toPage } from '../../http/paging';
+import { ApiProblem, notFound } from '../../http/problem';
+import { PEOPLE_LOCK } from '../accounts';
+import type { Actor } from '../actor';
+import { countAdmins, issueLink } from '../issue-link';
 
 export function toPerson({ id, name, handle, admin }: Account): Person {
   return { id, name, email: handle, admin };
@@ -20,7 +21,10 @@ async function findPerson(tx: Transaction, id: string): Promise<Person> {
 
 @Injectable()
 export class PeopleService {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly audit: AuditLog,
+  ) {}
 
   async list({ cursor, limit }: PageQuery): Promise<Page<Person>> {
     const rows = await this.database.client.account.findMany({
@@ -32,18 +36,17 @@ export class PeopleService {
   }
 
   setAdmin(actor: Actor, id: string, admin: boolean): Promise<Person> {
-    return this.database.transaction(async (tx) => {
-      await takeTurn(tx, 'people');
+    return this.database.lockedTransaction(PEOPLE_LOCK, async (tx) => {
       const person = await findPerson(tx, id);
       if (person.admin && !admin && (await countAdmins(tx)) === 1) {
-        throw new Problem(
+        throw new ApiProblem(
           409,
           'last-admin',
           `${person.email} is the last admin. Make somebody else one first.`,
         );
       }
       await tx.account.update({ where: { id }, data: { admin } });
-      await recordAudit(tx, actor, {
+      await this.audit.record(tx, actor, {
         action: 'person.set-admin',
         subject: person.email,
         before: { admin: person.admin },
@@ -56,7 +59,7 @@ export class PeopleService {
   createResetLink(actor: Actor, id: string, origin: string): Promise<IssuedLink> {
     return this.database.transaction(async (tx) => {
       const { email } = await findPerson(tx, id);
-      await recordAudit(tx, actor, { action: 'person.create-reset-link', subject: email });
+      await this.audit.record(tx, actor, { action: 'person.create-reset-link', subject: email });
       const { link, expiresAt } = await issueLink(tx, origin, { kind: 'reset', email });
       return { link, expiresAt };
     });

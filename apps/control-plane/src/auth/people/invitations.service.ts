@@ -7,14 +7,15 @@ import {
   type PageQuery,
   type Role,
 } from '@weir/contracts';
-import { recordAudit } from '../audit/record-audit';
-import type { Actor } from '../auth/actor';
-import { issueLink } from '../auth/issue-link';
-import { unexpired } from '../auth/secrets';
-import { Database, takeTurn } from '../database/database';
-import type { Link } from '../database/generated/client';
-import { readCursor, toPage } from '../http/paging';
-import { notFound, Problem } from '../http/problem';
+import { AuditLog } from '../../audit/audit-log';
+import { Database } from '../../database/database';
+import type { Link } from '../../database/generated/client';
+import { readCursor, toPage } from '../../http/paging';
+import { ApiProblem, notFound } from '../../http/problem';
+import { PEOPLE_LOCK } from '../accounts';
+import type { Actor } from '../actor';
+import { issueLink } from '../issue-link';
+import { unexpired } from '../secrets';
 
 interface Invitee {
   tenant: string;
@@ -28,7 +29,10 @@ function toInvitation({ id, email, role, expiresAt }: Link): Invitation {
 
 @Injectable()
 export class InvitationsService {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly audit: AuditLog,
+  ) {}
 
   async list(tenant: string, { cursor, limit }: PageQuery): Promise<Page<Invitation>> {
     const rows = await this.database.client.link.findMany({
@@ -40,23 +44,30 @@ export class InvitationsService {
   }
 
   invite(actor: Actor, { tenant, email, role }: Invitee, origin: string): Promise<Invitation & IssuedLink> {
-    return this.database.transaction(async (tx) => {
-      await takeTurn(tx, 'people');
+    return this.database.lockedTransaction(PEOPLE_LOCK, async (tx) => {
       if (await tx.membership.findFirst({ where: { tenant, account: { handle: email } } })) {
-        throw new Problem(409, 'already-member', `${email} is a member already. Change their role instead.`);
+        throw new ApiProblem(
+          409,
+          'already-member',
+          `${email} is a member already. Change their role instead.`,
+        );
       }
-      await recordAudit(tx, actor, { action: 'invitation.create', tenant, subject: email, after: { role } });
+      await this.audit.record(tx, actor, {
+        action: 'invitation.create',
+        tenant,
+        subject: email,
+        after: { role },
+      });
       return { email, role, ...(await issueLink(tx, origin, { kind: 'invitation', tenant, email, role })) };
     });
   }
 
   revoke(actor: Actor, tenant: string, id: string): Promise<void> {
-    return this.database.transaction(async (tx) => {
-      await takeTurn(tx, 'people');
+    return this.database.lockedTransaction(PEOPLE_LOCK, async (tx) => {
       const link = await tx.link.findFirst({ where: { id, tenant } });
       if (!link) throw notFound('such invitation');
       await tx.link.deleteMany({ where: { id } });
-      await recordAudit(tx, actor, {
+      await this.audit.record(tx, actor, {
         action: 'invitation.revoke',
         tenant,
         subject: link.email,

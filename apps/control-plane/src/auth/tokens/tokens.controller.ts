@@ -6,8 +6,8 @@ import {
   type Page,
   type RouteInput,
 } from '@weir/contracts';
-import { Acting, type Actor } from '../auth/actor';
-import { Endpoint, Input } from '../http/endpoint';
+import { Endpoint, Input } from '../../http/endpoint';
+import { Acting, type Actor } from '../actor';
 import { TokensService } from './tokens.service';
 
 @Controller()

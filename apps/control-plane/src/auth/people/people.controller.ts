@@ -1,18 +1,17 @@
-import { Controller } from '@nestjs/common';
+import { Controller, Inject } from '@nestjs/common';
 import {
   peopleRoutes as routes,
   type Invitation,
   type IssuedLink,
-  type Member,
   type Page,
   type Person,
   type RouteInput,
+  type TenantMember,
 } from '@weir/contracts';
-import { Acting, type Actor } from '../auth/actor';
-import { Endpoint, Input } from '../http/endpoint';
-import { Origin } from '../http/origin';
-import { ControlPlaneOptions } from '../options';
-import { readControlPlaneSettings } from '../settings';
+import { Endpoint, Input } from '../../http/endpoint';
+import { Origin } from '../../http/origin';
+import { SETTINGS, type ControlPlaneSettings } from '../../settings';
+import { Acting, type Actor } from '../actor';
 import { InvitationsService } from './invitations.service';
 import { MembersService } from './members.service';
 import { PeopleService } from './people.service';
@@ -25,13 +24,15 @@ export class PeopleController {
     private readonly members: MembersService,
     private readonly invitations: InvitationsService,
     private readonly people: PeopleService,
-    { environment }: ControlPlaneOptions,
+    @Inject(SETTINGS) settings: ControlPlaneSettings,
   ) {
-    this.publicUrl = readControlPlaneSettings(environment).WEIR_PUBLIC_URL;
+    this.publicUrl = settings.WEIR_PUBLIC_URL;
   }
 
   @Endpoint(routes.listMembers)
-  listMembers(@Input() { params, query }: RouteInput<typeof routes.listMembers>): Promise<Page<Member>> {
+  listMembers(
+    @Input() { params, query }: RouteInput<typeof routes.listMembers>,
+  ): Promise<Page<TenantMember>> {
     return this.members.list(params.tenant, query);
   }
 
@@ -39,7 +40,7 @@ export class PeopleController {
   setMemberRole(
     @Input() { params, body }: RouteInput<typeof routes.setMemberRole>,
     @Acting() actor: Actor,
-  ): Promise<Member> {
+  ): Promise<TenantMember> {
     return this.members.setRole(actor, params, body.role);
   }
 

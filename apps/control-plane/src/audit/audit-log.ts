@@ -1,0 +1,46 @@
+import { Injectable } from '@nestjs/common';
+import type { AuditAction } from '@weir/contracts';
+import type { Transaction } from '../database/database';
+
+export interface AuditEvent {
+  action: AuditAction;
+  tenant?: string | null;
+  service?: string;
+  version?: number | null;
+  subject?: string | null;
+  comment?: string | null;
+  before?: object;
+  after?: object;
+}
+
+const MAX_LISTED_ITEMS = 20;
+
+/** Cuts the lists in a state short, and counts the rest in `omitted`. Returns the same object if all fit. */
+function abridged(state: object | undefined): object | undefined {
+  let omitted = 0;
+  const entries = Object.entries(state ?? {}).map(([name, value]: [string, unknown]): [string, unknown] => {
+    if (!Array.isArray(value)) return [name, value];
+    omitted += Math.max(0, value.length - MAX_LISTED_ITEMS);
+    return [name, value.slice(0, MAX_LISTED_ITEMS)];
+  });
+  return omitted > 0 ? { ...Object.fromEntries(entries), omitted } : state;
+}
+
+@Injectable()
+export class AuditLog {
+  /** Pass the change's own transaction, so that neither commits without the other. */
+  async record(tx: Transaction, actor: { id: string }, event: AuditEvent): Promise<void> {
+    const [before, after] = [abridged(event.before), abridged(event.after)];
+    const isWhole = before === event.before && after === event.after;
+    await tx.auditEntry.create({
+      data: {
+        ...event,
+        actorId: actor.id,
+        before: JSON.stringify(before),
+        after: JSON.stringify(after),
+        whole: isWhole ? null : JSON.stringify({ before: event.before, after: event.after }),
+      },
+      select: { id: true },
+    });
+  }
+}

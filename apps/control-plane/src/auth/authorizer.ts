@@ -1,0 +1,32 @@
+import { Injectable } from '@nestjs/common';
+import { may, type Permission } from '@weir/contracts';
+import type { Transaction } from '../database/database';
+import { forbidden, notFound } from '../http/problem';
+import { TenantDirectory } from '../tenants/tenant-directory';
+import { tenantsWith, type Actor } from './actor';
+
+@Injectable()
+export class Authorizer {
+  constructor(private readonly tenants: TenantDirectory) {}
+
+  /** Throws unless the actor holds the permission. Somebody else's tenant is a 404, like one that doesn't exist. */
+  async authorize(db: Transaction, actor: Actor, permission: Permission, tenant: string): Promise<void> {
+    const visible = actor.admin
+      ? await this.tenants.exists(db, tenant)
+      : actor.memberships.some((held) => held.tenant === tenant);
+    if (!visible) throw notFound(`tenant named ${JSON.stringify(tenant)} among yours`);
+    if (!may(actor, permission, tenant)) throw forbidden(permission);
+  }
+
+  /** A Prisma filter on a tenant column, for a list over several tenants that may be narrowed to one. */
+  async tenantFilter(
+    db: Transaction,
+    actor: Actor,
+    permission: Permission,
+    only: string | undefined,
+  ): Promise<{ in: string[] } | undefined> {
+    if (only !== undefined) await this.authorize(db, actor, permission, only);
+    const tenants = only === undefined ? tenantsWith(actor, permission) : [only];
+    return tenants && { in: tenants };
+  }
+}

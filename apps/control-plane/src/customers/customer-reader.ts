@@ -1,0 +1,65 @@
+import { Injectable } from '@nestjs/common';
+import type { CustomerEntry } from '@weir/contracts';
+import type { CallerRecord } from '@weir/engine';
+import { Database } from '../database/database';
+import { blockEntry, recordEntry, type BlockRow, type CallerKey } from './entries';
+import { findRecords, type RecordRow } from './record-rows';
+
+const CALLERS_PER_QUERY = 5000;
+
+/** What other features may read of caller records and blocks. */
+@Injectable()
+export class CustomerReader {
+  constructor(private readonly database: Database) {}
+
+  async recordsOf(tenant: string, callers: readonly string[]): Promise<CallerRecord[]> {
+    const records: CallerRecord[] = [];
+    for (let start = 0; start < callers.length; start += CALLERS_PER_QUERY) {
+      const rows = await findRecords(
+        this.database.client,
+        tenant,
+        callers.slice(start, start + CALLERS_PER_QUERY),
+      );
+      for (const { caller, plan, account, until } of rows) {
+        records.push({
+          caller,
+          plan: plan ?? undefined,
+          account: account ?? undefined,
+          untilMs: until?.getTime(),
+        });
+      }
+    }
+    return records;
+  }
+
+  /** Every tenant's blocks and records, in at least one page. Without a transaction, it may see changes made meanwhile. */
+  async *readAll(pageSize: number): AsyncGenerator<CustomerEntry[]> {
+    const { client } = this.database;
+    yield* this.pages(
+      pageSize,
+      blockEntry,
+      ({ tenant, caller }) => client.$queryRaw<BlockRow[]>`
+        SELECT tenant, caller, until FROM "Block"
+        WHERE (tenant, caller) > (${tenant}, ${caller}) ORDER BY tenant, caller LIMIT ${pageSize}`,
+    );
+    yield* this.pages(
+      pageSize,
+      recordEntry,
+      ({ tenant, caller }) => client.$queryRaw<(CallerKey & RecordRow)[]>`
+        SELECT tenant, caller, plan, account, until FROM "CallerRecord"
+        WHERE (tenant, caller) > (${tenant}, ${caller}) ORDER BY tenant, caller LIMIT ${pageSize}`,
+    );
+  }
+
+  private async *pages<Row extends CallerKey>(
+    pageSize: number,
+    toEntry: (row: Row) => CustomerEntry,
+    readAfter: (last: CallerKey) => Promise<Row[]>,
+  ): AsyncGenerator<CustomerEntry[]> {
+    for (let last: CallerKey | undefined = { tenant: '', caller: '' }; last;) {
+      const rows: Row[] = await this.database.withTimeout(readAfter(last));
+      yield rows.map(toEntry);
+      last = rows[pageSize - 1];
+    }
+  }
+}

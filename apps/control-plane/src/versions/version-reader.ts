@@ -1,0 +1,91 @@
+import { Injectable } from '@nestjs/common';
+import { resolveDocument, type QuotaDocument, type ServicePolicy } from '@weir/policy';
+import { Database } from '../database/database';
+import type { ServiceKey, VersionKey } from './keys';
+import { findService, findVersion, liveNumber, readDocument } from './version-store';
+
+export interface StoredVersion {
+  version: number;
+  document: QuotaDocument;
+  policy: ServicePolicy;
+  publishedAt: Date | null;
+  /** The service's live version, which may be another. */
+  liveVersion: number | null;
+}
+
+function policyOf({ config }: { config: string }): ServicePolicy {
+  return resolveDocument(JSON.parse(config) as QuotaDocument);
+}
+
+/** What other features may read of services and their versions. One that doesn't exist is a 404. */
+@Injectable()
+export class VersionReader {
+  constructor(private readonly database: Database) {}
+
+  async requireService(key: ServiceKey): Promise<void> {
+    await findService(this.database.client, key);
+  }
+
+  async read(key: VersionKey): Promise<StoredVersion> {
+    const { client } = this.database;
+    const { serviceId, number, service, publishedAt } = await findVersion(client, key);
+    const document = await readDocument(client, serviceId, number);
+    return {
+      version: number,
+      document,
+      policy: resolveDocument(document),
+      publishedAt,
+      liveVersion: liveNumber(service),
+    };
+  }
+
+  /** Undefined before the first publish, and while retired. */
+  async readLive(key: ServiceKey): Promise<StoredVersion | undefined> {
+    const version = liveNumber(await findService(this.database.client, key));
+    return version === null ? undefined : this.read({ ...key, version });
+  }
+
+  /**
+   * The tenant's live policies that can share a quota with `subject`, and perhaps some more.
+   * All of a large tenant's documents are read only if `subject` is a shared quota itself.
+   */
+  async readLiveAround(tenant: string, subject: ServicePolicy): Promise<ServicePolicy[]> {
+    const read = async (OR?: object[]): Promise<ServicePolicy[]> => {
+      const rows = await this.database.client.version.findMany({
+        where: { state: 'live', service: { tenant }, OR },
+        select: { config: true },
+      });
+      return rows.map(policyOf);
+    };
+    const policies = await read([
+      { service: { name: subject.service } },
+      { config: { contains: '"appliesTo"' } },
+    ]);
+    const isSharedQuota = [subject, ...policies].some(
+      ({ service, appliesTo }) => service === subject.service && appliesTo,
+    );
+    return isSharedQuota ? read() : policies;
+  }
+
+  /** A service's publishes after `since`, newest first, each with the policy that it replaced. */
+  async *publishesSince(
+    { tenant, service: name }: ServiceKey,
+    since: Date,
+  ): AsyncGenerator<{ publishedAt: Date; replaced?: ServicePolicy }> {
+    const { client } = this.database;
+    const service = { tenant, name };
+    const recent = await client.version.findMany({
+      where: { service, publishedAt: { gt: since } },
+      orderBy: { publishedAt: 'desc' },
+      select: { publishedAt: true },
+    });
+    for (const { publishedAt } of recent) {
+      const replaced = await client.version.findFirst({
+        where: { service, publishedAt: { lt: publishedAt! } },
+        orderBy: { publishedAt: 'desc' },
+        select: { config: true },
+      });
+      yield { publishedAt: publishedAt!, replaced: replaced ? policyOf(replaced) : undefined };
+    }
+  }
+}
