@@ -75,7 +75,10 @@ export interface CheckResult {
   outcome: 'allowed' | 'refused' | 'blocked' | 'unavailable' | 'overloaded';
   /** 0 when allowed. Null where no wait is known to help. */
   retryAfterMs: number | null;
-  /** How long the asker should hold an allowed request, for a leaky bucket. */
+  /** How long the caller should hold an allowed request, for a leaky bucket. */
   delayMs: number;
+  /** The 20 most restrictive at most, in the document's order. */
   limits: CheckedLimit[];
+  /** How many more limits applied. Absent where all are listed. */
+  omittedLimits?: number;
 }

@@ -8,7 +8,7 @@ import {
 } from '@weir/contracts';
 import type { Decision, Engine, RequestFacts, Service, LimitStatus } from '@weir/engine';
 import { problem, type Answer } from '@weir/http';
-import { resetMsOf } from '@weir/node';
+import { MAX_LIMITS_IN_BODY, mostRestrictive, resetMsOf } from '@weir/node';
 import { outcomeForGateway } from './gateway-refusal';
 import { readJsonBody, type JsonBody } from './json-body';
 import { missingService } from './services';
@@ -73,12 +73,14 @@ function limitOf(status: LimitStatus): CheckedLimit {
 function resultOf(decision: Decision): CheckResult {
   const outcome = outcomeForGateway(decision);
   const waitIsKnown = outcome === 'allowed' || (outcome === 'refused' && decision.retryAfterMs < Infinity);
+  const listed = mostRestrictive(decision.limits, MAX_LIMITS_IN_BODY);
   return {
     allowed: outcome === 'allowed',
     outcome,
     retryAfterMs: waitIsKnown ? Math.ceil(decision.retryAfterMs) : null,
     delayMs: Math.ceil(decision.delayMs),
-    limits: decision.limits.map(limitOf),
+    limits: listed.map(limitOf),
+    omittedLimits: decision.limits.length - listed.length || undefined,
   };
 }
 

@@ -133,7 +133,7 @@ describe.each(lanes)('limits on %s', (_name, lean) => {
   test('a metered rule is charged what the response says', async () => {
     const upstream = await httpUpstream((_request, response) => response.setHeader('X-Tokens', '4000').end());
     const proxy = await startProxy(lean, { upstream: upstream.url, rules: metered });
-    expect((await proxy.call()).headers['ratelimit-policy']).toBe('"all";q=1000;qu="tokens";w=86400');
+    expect((await proxy.call()).headers['ratelimit-policy']).toBe('"all";q=1000;weir-unit="tokens";w=86400');
     expect((await proxy.call()).status).toBe(429);
   });
 
@@ -174,7 +174,9 @@ describe.each(lanes)('limits on %s', (_name, lean) => {
 
   test('a unit of any name leaves the header well-formed', async () => {
     const { proxy } = await start({ rules: limitedTo('5/s', { unit: '"€"', costHeader: 'x-cost' }) });
-    expect((await proxy.call()).headers['ratelimit-policy']).toBe('"all";q=5;qu="\\"%E2%82%AC\\"";w=1');
+    expect((await proxy.call()).headers['ratelimit-policy']).toBe(
+      '"all";q=5;weir-unit="\\"%E2%82%AC\\"";w=1',
+    );
   });
 
   test('a leaky bucket holds a request, which never goes on if its client leaves', async () => {

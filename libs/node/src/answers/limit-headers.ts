@@ -1,38 +1,46 @@
 import type { ActiveLimit, Decision, LimitStatus } from '@weir/engine';
 import type { HeaderList } from '@weir/http';
+import { mostRestrictive, tightestOf } from './limit-order';
 
-/** What never changes in a limit's headers. */
-interface Wording {
+// nginx fails a request whose response head is over 4 KB. With these bounds ours is under 3 KB at the worst, and
+// usually leaves most of that to the upstream.
+const MAX_LIMITS_IN_HEADERS = 5;
+const MAX_UNIT_LENGTH = 64;
+
+/** The parts of a limit's headers that never change. */
+interface FixedText {
   policy: string;
   statusPrefix: string;
   amount: string;
 }
 
-const wordings = new WeakMap<ActiveLimit, Wording>();
+const fixedTexts = new WeakMap<ActiveLimit, FixedText>();
 
-/** A structured field's string holds printable ASCII only. */
-function quoted(text: string): string {
-  const printable = text.replace(/[^ -~]+/g, (run) =>
+/** The draft's `qu` takes only the units that it registers, so others go in a vendor parameter. */
+function unitParameter(unit: string): string {
+  // A structured field's string holds printable ASCII only.
+  const printable = unit.replace(/[^ -~]+/g, (run) =>
     Buffer.from(run).toString('hex').toUpperCase().replace(/../g, '%$&'),
   );
-  return `"${printable.replace(/["\\]/g, '\\$&')}"`;
+  const escaped = printable.slice(0, MAX_UNIT_LENGTH).replace(/["\\]/g, '\\$&');
+  return `;${unit === 'content-bytes' ? 'qu' : 'weir-unit'}="${escaped}"`;
 }
 
-function wordingOf(limit: ActiveLimit): Wording {
-  let wording = wordings.get(limit);
-  if (wording === undefined) {
+function fixedTextOf(limit: ActiveLimit): FixedText {
+  let text = fixedTexts.get(limit);
+  if (text === undefined) {
     const { amount, windowMs } = limit.rate;
     const { unit } = limit.rule.rule;
-    const name = quoted(limit.policyName);
-    const unitParameter = unit === undefined ? '' : `;qu=${quoted(unit)}`;
-    wording = {
-      policy: `${name};q=${amount}${unitParameter};w=${wholeSeconds(windowMs)}`,
+    // A rule's name is short, and needs no escaping.
+    const name = `"${limit.policyName}"`;
+    text = {
+      policy: `${name};q=${amount}${unit === undefined ? '' : unitParameter(unit)};w=${wholeSeconds(windowMs)}`,
       statusPrefix: `${name};r=`,
       amount: String(amount),
     };
-    wordings.set(limit, wording);
+    fixedTexts.set(limit, text);
   }
-  return wording;
+  return text;
 }
 
 /** Rounds up, so that a client that waits as told is never early. */
@@ -49,17 +57,6 @@ function resetSeconds(status: LimitStatus): number {
   return wholeSeconds(resetMsOf(status));
 }
 
-function isTighter(one: LimitStatus, other: LimitStatus): boolean {
-  return one.remaining === other.remaining ? one.resetMs > other.resetMs : one.remaining < other.remaining;
-}
-
-/** The limit with the fewest left; among equals, the one that takes longest to have more. */
-export function tightestOf(limits: readonly LimitStatus[]): LimitStatus | undefined {
-  let tightest: LimitStatus | undefined;
-  for (const status of limits) if (!tightest || isTighter(status, tightest)) tightest = status;
-  return tightest;
-}
-
 /** `RateLimit-Policy`, `RateLimit` and `X-RateLimit-*`, in a new list. Empty where no limit applied. */
 export function limitHeaders({ limits }: Pick<Decision, 'limits'>): HeaderList {
   const tightest = tightestOf(limits);
@@ -67,10 +64,10 @@ export function limitHeaders({ limits }: Pick<Decision, 'limits'>): HeaderList {
   let policies = '';
   let statuses = '';
   let separator = '';
-  for (const status of limits) {
-    const wording = wordingOf(status.active);
-    policies += separator + wording.policy;
-    statuses += `${separator}${wording.statusPrefix}${status.remaining};t=${resetSeconds(status)}`;
+  for (const status of mostRestrictive(limits, MAX_LIMITS_IN_HEADERS)) {
+    const text = fixedTextOf(status.active);
+    policies += separator + text.policy;
+    statuses += `${separator}${text.statusPrefix}${status.remaining};t=${resetSeconds(status)}`;
     separator = ', ';
   }
   return [
@@ -79,7 +76,7 @@ export function limitHeaders({ limits }: Pick<Decision, 'limits'>): HeaderList {
     'RateLimit',
     statuses,
     'X-RateLimit-Limit',
-    wordingOf(tightest.active).amount,
+    fixedTextOf(tightest.active).amount,
     'X-RateLimit-Remaining',
     `${tightest.remaining}`,
     'X-RateLimit-Reset',

@@ -2,6 +2,7 @@ import type { ActiveLimit, Decision, RequestFacts } from '@weir/engine';
 import { problem, problemHeaders, type Answer } from '@weir/http';
 import { corsHeaders, preflightHeaders } from './cors';
 import { limitHeaders, wholeSeconds } from './limit-headers';
+import { MAX_LIMITS_IN_BODY, mostRestrictive } from './limit-order';
 
 const problemTypes = 'https://iana.org/assignments/http-problem-types#';
 
@@ -31,7 +32,9 @@ function quotaExceeded(decision: Decision): Answer {
   headers.push(...problemHeaders);
   if (decision.corsOrigin !== undefined) headers.push(...corsHeaders(decision.corsOrigin));
   const violated: ActiveLimit[] = [];
-  for (const status of decision.limits) if (status.refused) violated.push(status.active);
+  for (const status of mostRestrictive(decision.limits, MAX_LIMITS_IN_BODY)) {
+    if (status.refused) violated.push(status.active);
+  }
   return { status: 429, headers, body: quotaExceededBody(violated) };
 }
 
