@@ -4,6 +4,7 @@ import reactHooks from 'eslint-plugin-react-hooks';
 import { defineConfig, globalIgnores } from 'eslint/config';
 import globals from 'globals';
 import ts from 'typescript-eslint';
+import { noImportCycle } from './tools/no-import-cycle.mjs';
 
 const tests = ['**/*.test.ts', '**/*.spec.ts', '**/test/**', '**/*.config.{ts,mts}'];
 
@@ -14,6 +15,7 @@ export default defineConfig(
   {
     files: ['**/*.{ts,mts,tsx}'],
     extends: [ts.configs.recommended],
+    // @ts-expect-error: the plugin's types are those of an older ESLint.
     plugins: { '@nx': nx },
     rules: {
       '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }],
@@ -24,6 +26,8 @@ export default defineConfig(
             { sourceTag: 'launcher', onlyDependOnLibsWithTags: ['plane', 'lib'] },
             { sourceTag: 'plane', onlyDependOnLibsWithTags: ['lib'] },
             { sourceTag: 'outside', onlyDependOnLibsWithTags: ['lib'] },
+            { sourceTag: 'bench', onlyDependOnLibsWithTags: ['outside', 'lib'] },
+            { sourceTag: 'tools', onlyDependOnLibsWithTags: ['lib'] },
             { sourceTag: 'lib', onlyDependOnLibsWithTags: ['lib'] },
             { sourceTag: 'browser', onlyDependOnLibsWithTags: ['browser-safe'] },
             { sourceTag: 'browser-safe', onlyDependOnLibsWithTags: ['browser-safe'] },
@@ -48,6 +52,11 @@ export default defineConfig(
     files: ['apps/console/src/**/*.{ts,tsx}'],
     plugins: { 'react-hooks': reactHooks },
     rules: { 'react-hooks/rules-of-hooks': 'error', 'react-hooks/exhaustive-deps': 'error' },
+  },
+  {
+    files: ['libs/**/*.{ts,tsx}'],
+    plugins: { weir: { rules: { 'no-import-cycle': noImportCycle } } },
+    rules: { 'weir/no-import-cycle': 'error' },
   },
   {
     files: ['libs/{policy,contracts}/src/**/*.ts'],

@@ -10,7 +10,7 @@ const esModulePackages = Object.entries(readJson('package-lock.json').packages)
   .map(([path]) => path.split('node_modules/').at(-1));
 
 export default {
-  roots: ['<rootDir>/apps', '<rootDir>/libs'],
+  roots: ['apps', 'libs', 'bench', 'tools'].map((folder) => `<rootDir>/${folder}`),
   testMatch: ['**/*.test.ts'],
   testTimeout: 120_000,
   // The tests mostly wait for servers, so even a small machine runs several files at once.

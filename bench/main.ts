@@ -1,6 +1,6 @@
 // `npm run bench -- [--quick] [PART...]`: tables go to stdout as Markdown, and progress to stderr.
 import { Argument, program } from 'commander';
-import { Lab } from '../apps/e2e/src/harness';
+import { Lab } from '@weir/e2e';
 import { controlPlane } from './parts/control-plane';
 import { inProcess } from './parts/in-process';
 import { latency } from './parts/latency';

@@ -10,7 +10,10 @@ const seed = process.argv[2] ?? String(randomInt(1e9));
 if (!/^\d{1,9}$/.test(seed)) fail('The seed must be a whole number of up to nine digits.');
 
 function printFigures() {
-  const rows = readFileSync(FIGURES, 'utf8').split('\n').filter(Boolean).map(JSON.parse);
+  const rows = readFileSync(FIGURES, 'utf8')
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
   const lines = [
     '| Fault | Requests | Failed | p50 | p99 | Slowest | Also |',
     '|---|--:|--:|--:|--:|--:|---|',
@@ -26,6 +29,6 @@ step('Build', 'npm run -s build');
 mkdirSync('test-results', { recursive: true });
 writeFileSync(FIGURES, '');
 toolEnvironment.CHAOS_FIGURES = FIGURES;
-// A run that fails has figures too.
+// The figures are printed after a failed run too.
 process.on('exit', printFigures);
 step('Faults', `jest --runInBand --randomize --seed ${seed} apps/e2e/src/faults`);

@@ -1,4 +1,4 @@
-// Installs Weir outside the checkout, from the named sources (tarball, git), and runs the main job on each.
+// Installs Weir outside the checkout, from the named sources (tarball, git), and tests `weir up` on each.
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -8,10 +8,7 @@ import { step, toolEnvironment } from './steps.mjs';
 const sources = {
   tarball(folder) {
     step('Packing', `npm pack --silent --pack-destination "${folder}"`);
-    return join(
-      folder,
-      readdirSync(folder).find((name) => name.endsWith('.tgz')),
-    );
+    return join(folder, readdirSync(folder)[0]);
   },
   // The last commit, not the working tree.
   git: () => `git+${pathToFileURL(process.cwd()).href}`,
@@ -25,5 +22,5 @@ for (const source of process.argv.slice(2)) {
     `npm install --global --engine-strict --prefix "${folder}" "${sources[source](folder)}"`,
   );
   toolEnvironment.WEIR_EXECUTABLE = join(folder, 'bin/weir');
-  step(`The main job, installed from ${source}`, 'jest apps/e2e/src/up.test.ts');
+  step(`weir up, installed from ${source}`, 'jest apps/e2e/src/up.test.ts');
 }

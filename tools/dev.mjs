@@ -5,7 +5,8 @@ import { watch } from 'node:fs';
 import './prepare.mjs';
 import { toolEnvironment } from './steps.mjs';
 
-const SETTLE_MS = 200;
+const DEBOUNCE_MS = 200;
+/** @type {import('node:child_process').SpawnOptions} */
 const options = { stdio: 'inherit', env: toolEnvironment };
 const startWeir = () => spawn(process.execPath, ['dist/weir.mjs', 'up', '--demo'], options);
 
@@ -22,9 +23,9 @@ let restarts = Promise.resolve();
 let timer;
 for (const folder of ['apps/cli', 'apps/control-plane', 'apps/data-plane', 'libs', 'prisma']) {
   watch(folder, { recursive: true }, (_, file) => {
-    if (/generated|\.test\.ts$/.test(file)) return;
+    if (/generated|\.test\.ts$/.test(file ?? '')) return;
     clearTimeout(timer);
-    timer = setTimeout(() => (restarts = restarts.then(restart)), SETTLE_MS);
+    timer = setTimeout(() => (restarts = restarts.then(restart)), DEBOUNCE_MS);
   });
 }
 

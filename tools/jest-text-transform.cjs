@@ -1,4 +1,4 @@
-// Imports a file as its text, as the bundle's text loader does. Jest's own copy lacks a leading `#!` line.
+// Imports a file as its text, as the bundle's text loader does. It reads the file again, because Jest strips a leading `#!` line.
 const { readFileSync } = require('node:fs');
 
 module.exports = {

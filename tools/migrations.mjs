@@ -12,7 +12,7 @@ async function startEngine(database, files) {
     './schema_engine_bg.js': bindings,
   });
   bindings.__wbg_set_wasm(instance.exports);
-  instance.exports.__wbindgen_start();
+  /** @type {Function} */ (instance.exports.__wbindgen_start)();
   return bindings.SchemaEngine.new(
     { datamodels: files.map(({ path, content }) => [path, content]) },
     () => {},
@@ -38,7 +38,7 @@ async function missingSql() {
     filters: { externalTables: [], externalEnums: [] },
   });
   await database.close();
-  return exitCode === 0 ? undefined : stdout;
+  return exitCode === 0 ? undefined : (stdout ?? '');
 }
 
 const [command, name = ''] = process.argv.slice(2);

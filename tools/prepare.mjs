@@ -7,7 +7,7 @@ installPackages();
 step('Building', 'npm run -s build >&2');
 
 // In a global install from git, npm links its temporary clone into place, unpacks through that link, and then deletes
-// the clone. With a folder there instead, the package stays, and `bundleDependencies` brings what it needs.
+// the clone, which leaves nothing installed. Replacing the link with a real folder keeps the unpacked package.
 const { npm_config_global, npm_config_global_prefix = '' } = process.env;
 const installed = join(npm_config_global_prefix, 'lib/node_modules/weir-limiter');
 const isTemporaryClone = /[\\/]git-clone[^\\/]+$/.test(process.cwd());

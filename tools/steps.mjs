@@ -5,14 +5,20 @@ import { delimiter, resolve } from 'node:path';
 
 process.chdir(resolve(import.meta.dirname, '..'));
 
+/** @type {NodeJS.ProcessEnv} */
 export const toolEnvironment = {
   ...process.env,
   PATH: [resolve('node_modules/.bin'), process.env.PATH].join(delimiter),
   NX_DAEMON: 'false',
   NX_NO_CLOUD: 'true',
+  // A .env here is for Docker Compose, and its settings must not reach the tests.
+  NX_LOAD_DOT_ENV_FILES: 'false',
+  // Nx would otherwise write colour codes into a log.
+  ...(!process.stdout.isTTY && { FORCE_COLOR: '0' }),
   CHECKPOINT_DISABLE: '1',
 };
 
+/** @returns {never} */
 export function fail(message) {
   console.error(message);
   process.exit(1);

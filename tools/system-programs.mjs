@@ -56,7 +56,7 @@ export function installPrograms(...names) {
   );
   if (!manager) fail(`Install these, put them on PATH, and run this again: ${missing.join(', ')}`);
 
-  const needsSudo = manager.name !== 'brew' && process.getuid() !== 0;
+  const needsSudo = manager.name !== 'brew' && process.getuid?.() !== 0;
   const line = manager.line(
     needsSudo ? 'sudo ' : '',
     missing.map((name) => programs[name][manager.name]).join(' '),

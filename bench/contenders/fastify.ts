@@ -1,6 +1,6 @@
 import { freePort, TestProcess } from '@weir/testing';
 import { join } from 'node:path';
-import type { Lab } from '../../apps/e2e/src/harness';
+import type { Lab } from '@weir/e2e';
 import { pinToContenderCore } from '../rig/machine';
 import { LIMIT_HEADERS, type Contender } from '../rig/measure';
 import { WORKLOADS } from '../workloads';

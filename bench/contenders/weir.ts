@@ -1,6 +1,6 @@
 import { redisCommand, waitFor, type RedisServer } from '@weir/testing';
 import { Client } from 'pg';
-import type { ControlPlane, DataPlane, Lab, Settings } from '../../apps/e2e/src/harness';
+import type { ControlPlane, DataPlane, Lab, Settings } from '@weir/e2e';
 import { pinToContenderCore } from '../rig/machine';
 import { LIMIT_HEADERS, type Contender } from '../rig/measure';
 import { ensure } from '../rig/run';

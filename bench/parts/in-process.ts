@@ -2,7 +2,7 @@ import { TestProcess } from '@weir/testing';
 import { build } from 'esbuild';
 import { once } from 'node:events';
 import { join } from 'node:path';
-import type { Lab } from '../../apps/e2e/src/harness';
+import type { Lab } from '@weir/e2e';
 import type { Driven, DriverOptions } from '../in-process/driver';
 import { pinToContenderCore } from '../rig/machine';
 import { metered } from '../rig/measure';

@@ -1,6 +1,6 @@
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { runWeir } from '../../apps/e2e/src/harness';
+import { runWeir } from '@weir/e2e';
 import { figure, rough } from '../rig/report';
 import { ensure, type Run } from '../rig/run';
 

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import type { Lab } from '../../apps/e2e/src/harness';
+import type { Lab } from '@weir/e2e';
 import { FIRST_CALLER, type Workload } from '../workloads';
 import { cpuMicroseconds } from './machine';
 import { CALLER, requestText, type Way } from './requests';

@@ -1,4 +1,4 @@
-import type { Lab } from '../../apps/e2e/src/harness';
+import type { Lab } from '@weir/e2e';
 import type { Report } from './report';
 
 export interface Effort {

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import type { Lab } from '../../apps/e2e/src/harness';
+import type { Lab } from '@weir/e2e';
 import { FIRST_CALLER } from '../workloads';
 import { ensure } from './run';
 

@@ -1,4 +1,4 @@
-import { fingerprint, isFingerprint } from '../matching';
+import { fingerprint, isFingerprint } from '../matching/secrets';
 
 /** For what an operator types, which may be a key or its fingerprint. Never for what a request carries. */
 export function asFingerprint(keyOrFingerprint: string): string {

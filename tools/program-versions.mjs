@@ -1,0 +1,25 @@
+// Tells the installed servers and browser apart for Nx, so that a cached test result ends when one of them changes.
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { delimiter, resolve } from 'node:path';
+
+const executables = [
+  'caddy',
+  'chromium',
+  'chromium-browser',
+  'curl',
+  'faketime',
+  'haproxy',
+  'nginx',
+  'openssl',
+  'pg_config',
+  'pgbouncer',
+  'promtool',
+  'redis-server',
+  process.env.CHROMIUM ?? 'google-chrome',
+];
+const folders = [...(process.env.PATH ?? '').split(delimiter), '/usr/sbin'];
+
+for (const name of executables) {
+  const path = folders.map((folder) => resolve(folder, name)).find((candidate) => existsSync(candidate));
+  console.log(name, path ? `${realpathSync(path)} ${statSync(path).mtimeMs}` : 'absent');
+}
