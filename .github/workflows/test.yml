@@ -11,9 +11,14 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        # The oldest Node that the package supports, and the one that the Dockerfile ships.
+        node: [20, 24]
     # Debian packages every server that the tests start, and a Chromium that is not a snap.
     container:
-      image: node:20-bookworm
+      image: node:${{ matrix.node }}-bookworm
       options: --init
     timeout-minutes: 30
     steps:
