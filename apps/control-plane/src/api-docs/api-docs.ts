@@ -5,7 +5,7 @@ import { quotaJsonSchema } from '@weir/policy';
 import type { FastifyInstance } from 'fastify';
 import { resolve } from 'node:path';
 import { routeOf } from '../http/endpoint';
-import { openApiDocument, type Operation } from './openapi';
+import { openApiDocument, type ApiOperation } from './openapi';
 
 const page = `<!doctype html>
 <html lang="en">
@@ -21,7 +21,7 @@ const page = `<!doctype html>
 
 const startScript = `SwaggerUIBundle({ url: '/api/openapi.json', dom_id: '#docs', validatorUrl: null });`;
 
-function discoverOperations(app: INestApplication): Operation[] {
+function discoverOperations(app: INestApplication): ApiOperation[] {
   return app
     .get(DiscoveryService)
     .getControllers()

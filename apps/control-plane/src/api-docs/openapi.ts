@@ -10,7 +10,7 @@ import {
 import { z } from 'zod';
 import { successStatus } from '../http/endpoint';
 
-export interface Operation {
+export interface ApiOperation {
   id: string;
   tag: string;
   route: Route;
@@ -43,7 +43,7 @@ function successContent({ answer, mediaType }: Route): object | undefined {
   return mediaType ? { [mediaType]: { schema: { type: 'string' } } } : undefined;
 }
 
-function describe({ id, tag, route }: Operation): object {
+function describe({ id, tag, route }: ApiOperation): object {
   return {
     operationId: id,
     tags: [tag],
@@ -61,7 +61,7 @@ function describe({ id, tag, route }: Operation): object {
   };
 }
 
-export function openApiDocument(operations: readonly Operation[]): object {
+export function openApiDocument(operations: readonly ApiOperation[]): object {
   const paths: Record<string, Record<string, object>> = {};
   for (const operation of operations) {
     const { path, method } = operation.route;

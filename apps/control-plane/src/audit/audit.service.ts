@@ -25,8 +25,8 @@ function toEntry({ actorId, ...row }: Prisma.AuditEntryGetPayload<typeof listedF
   };
 }
 
-function endOf(moment: string): Date {
-  return new Date(moment.includes('T') ? moment : `${moment}T23:59:59.999Z`);
+function endOf(time: string): Date {
+  return new Date(time.includes('T') ? time : `${time}T23:59:59.999Z`);
 }
 
 @Injectable()

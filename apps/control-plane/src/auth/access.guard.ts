@@ -24,11 +24,11 @@ export class AccessGuard implements CanActivate {
     if (access === undefined) throw new Error(`${context.getHandler().name} declares no permission`);
     if (access === 'open') return true;
     const request = context.switchToHttp().getRequest<GuardedRequest>();
-    request.actor = await this.database.withTimeout(this.admit(request, access));
+    request.actor = await this.database.withTimeout(this.checkAccess(request, access));
     return true;
   }
 
-  private async admit(request: GuardedRequest, access: Exclude<Access, 'open'>): Promise<Actor> {
+  private async checkAccess(request: GuardedRequest, access: Exclude<Access, 'open'>): Promise<Actor> {
     const actor = await this.authenticator.authenticate(request);
     const { tenant } = request.params;
     if (access === 'session') {

@@ -7,7 +7,7 @@ import { LinksService } from './links.service';
 import { clearSessionCookie, setSessionCookie } from './session-cookie';
 import { SessionsService, type StartedSession } from './sessions.service';
 
-function welcome(reply: FastifyReply, { secret, me }: StartedSession): Me {
+function replyWithSession(reply: FastifyReply, { secret, me }: StartedSession): Me {
   setSessionCookie(reply, secret);
   return me;
 }
@@ -35,7 +35,7 @@ export class AuthController {
     @Ip() address: string,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Me> {
-    return welcome(reply, await this.links.accept(body, address));
+    return replyWithSession(reply, await this.links.accept(body, address));
   }
 
   @Endpoint(routes.signIn)
@@ -44,7 +44,7 @@ export class AuthController {
     @Ip() address: string,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Me> {
-    return welcome(reply, await this.sessions.signIn(body, address));
+    return replyWithSession(reply, await this.sessions.signIn(body, address));
   }
 
   @Endpoint(routes.signOut)

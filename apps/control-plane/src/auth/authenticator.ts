@@ -12,7 +12,7 @@ const LAST_USE_PRECISION_MS = 60_000;
 
 const unauthenticated = (detail: string): ApiProblem => new ApiProblem(401, 'unauthenticated', detail);
 
-/** Nothing is cached, so a revoked token or a changed role holds at once, on every control plane. */
+/** Nothing is cached, so revoking a token or changing a role takes effect at once, on every control plane. */
 @Injectable()
 export class Authenticator {
   private readonly adminTokenHash: string | undefined;

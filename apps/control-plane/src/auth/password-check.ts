@@ -6,10 +6,10 @@ import { ApiProblem } from '../http/problem';
 import { passwordMatches } from './passwords';
 import { hashSecret } from './secrets';
 
-const windowMs = 15 * 60_000;
+const WINDOW_MS = 15 * 60_000;
 
-/** One name for an address however it is written, and for all of an IPv6 subscriber's. */
-function subscriberOf(address: string): string {
+/** The same for every spelling of an address, and for all the addresses of one IPv6 subscriber. */
+function addressKey(address: string): string {
   return String(parseCallerRange(address)?.base);
 }
 
@@ -26,13 +26,13 @@ export class PasswordCheck {
 
   /** The person with this email address and password, if there is one. */
   async identify(email: string, password: string, from: string): Promise<Account | undefined> {
-    const address = subscriberOf(from);
+    const address = addressKey(from);
     const { client } = this.database;
     await this.database.withTimeout(
       client.passwordAttempts.deleteMany({ where: { expiresAt: { lte: new Date() } } }),
     );
-    // Counted first, so that parallel guesses can't slip past. The narrowest comes first, so that
-    // one address cannot use up an account's attempts and lock its owner out.
+    // Attempts are counted before the check, so that parallel guesses can't pass the limit. The narrowest
+    // limit comes first, so that one address can't use up an account's attempts and lock its owner out.
     const keys = [
       await this.count(`${address} ${email}`, 10),
       await this.count(address, 100),
@@ -48,14 +48,14 @@ export class PasswordCheck {
     return account ?? undefined;
   }
 
-  private async count(subject: string, most: number): Promise<string> {
+  private async count(subject: string, max: number): Promise<string> {
     const key = hashSecret(subject);
     const { count, expiresAt } = await this.database.client.passwordAttempts.upsert({
       where: { key },
-      create: { key, count: 1, expiresAt: new Date(Date.now() + windowMs) },
+      create: { key, count: 1, expiresAt: new Date(Date.now() + WINDOW_MS) },
       update: { count: { increment: 1 } },
     });
-    if (count > most) throw tooManyAttempts(expiresAt);
+    if (count > max) throw tooManyAttempts(expiresAt);
     return key;
   }
 }

@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
 
-/** The prefix lets a secret scanner recognise one. */
+/** The prefix lets a secret scanner recognise a leaked token. */
 export function newSecret(prefix: string = ''): string {
   return prefix + randomBytes(32).toString('base64url');
 }

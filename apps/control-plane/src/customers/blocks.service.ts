@@ -48,11 +48,11 @@ export class BlocksService {
     const view = await this.changes.write(async (tx, log) => {
       const before = await findBlock(tx, tenant, caller);
       if (!before && (await tx.block.count({ where: inForce(tenant) })) >= MAX_BLOCKS_PER_TENANT) {
-        const most = MAX_BLOCKS_PER_TENANT.toLocaleString('en');
+        const max = MAX_BLOCKS_PER_TENANT.toLocaleString('en');
         throw new ApiProblem(
           422,
           'too-many-blocks',
-          `A tenant holds at most ${most} blocks. Lift some, or block ranges.`,
+          `A tenant holds at max ${max} blocks. Lift some, or block ranges.`,
         );
       }
       const update = { reason, until, createdBy: actor.name, createdAt: new Date() };

@@ -10,7 +10,7 @@ interface CallerFilter {
   OR?: { caller: string | { contains?: string; mode: 'insensitive' } }[];
 }
 
-/** A search finds part of a caller's name, or the one caller that it names in any spelling, a bare key included. */
+/** Matches callers whose name contains the search, and the caller that it names: in any spelling, or as a bare key. */
 export function callerFilter({ cursor, search }: SearchQuery): CallerFilter {
   const caller = { gt: readCursor(cursor, storableText(1000)) };
   if (!search) return { caller };

@@ -65,11 +65,11 @@ export class CallersService {
       if (changed.length === 0) return counts;
 
       if (created > 0 && (await addToCount(tx, tenant, created)) > MAX_CALLERS_PER_TENANT) {
-        const most = MAX_CALLERS_PER_TENANT.toLocaleString('en');
+        const max = MAX_CALLERS_PER_TENANT.toLocaleString('en');
         throw new ApiProblem(
           422,
           'too-many-callers',
-          `A tenant holds at most ${most} caller records. Nothing was changed.`,
+          `A tenant holds at max ${max} caller records. Nothing was changed.`,
         );
       }
       await saveRecords(tx, tenant, changed);

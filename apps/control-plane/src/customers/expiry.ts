@@ -8,9 +8,9 @@ import { addToCount } from './record-rows';
 
 const INTERVAL_MS = 60_000;
 /** Other changes wait while a batch is removed. */
-const BATCH = 2000;
+const BATCH_SIZE = 2000;
 
-/** Frees the space of records and blocks that have ended. Nodes stop applying them on time without it. */
+/** Deletes expired records and blocks. This only frees space: nodes check the end times themselves. */
 @Injectable()
 export class Expiry implements OnModuleInit, OnModuleDestroy {
   private readonly sweep: BackgroundTask;
@@ -23,7 +23,7 @@ export class Expiry implements OnModuleInit, OnModuleDestroy {
         await append(entries);
         return entries.length;
       });
-      if (removed >= BATCH) void this.sweep.run();
+      if (removed >= BATCH_SIZE) void this.sweep.run();
     });
   }
 
@@ -40,11 +40,11 @@ export class Expiry implements OnModuleInit, OnModuleDestroy {
 async function removeEnded(tx: Transaction, now: Date): Promise<CustomerEntry[]> {
   const records = await tx.$queryRaw<{ tenant: string; caller: string }[]>`
     DELETE FROM "CallerRecord"
-    WHERE (tenant, caller) IN (SELECT tenant, caller FROM "CallerRecord" WHERE until <= ${now} LIMIT ${BATCH})
+    WHERE (tenant, caller) IN (SELECT tenant, caller FROM "CallerRecord" WHERE until <= ${now} LIMIT ${BATCH_SIZE})
     RETURNING tenant, caller`;
   const blocks = await tx.$queryRaw<{ tenant: string; caller: string }[]>`
     DELETE FROM "Block"
-    WHERE (tenant, caller) IN (SELECT tenant, caller FROM "Block" WHERE until <= ${now} LIMIT ${BATCH})
+    WHERE (tenant, caller) IN (SELECT tenant, caller FROM "Block" WHERE until <= ${now} LIMIT ${BATCH_SIZE})
     RETURNING tenant, caller`;
   for (const tenant of new Set(records.map((record) => record.tenant))) {
     await addToCount(tx, tenant, -records.filter((record) => record.tenant === tenant).length);

@@ -6,25 +6,31 @@ import type { LiveWorker } from '../publishing/worker-registry';
 
 type Workers = readonly [LiveWorker, ...LiveWorker[]];
 
-interface Expected {
+interface ExpectedState {
   services: ReadonlyMap<string, PublishedVersion>;
   customersRevision: number;
   visible: (serviceId: string) => boolean;
 }
 
-const AHEAD =
+const AHEAD_OF_DATABASE =
   'Runs a version that this database lacks, as after a backup is restored. Publish the service to replace it.';
 
-export function describeLocation(state: LocationState & { name: string }, expected: Expected): FleetLocation {
+export function describeLocation(
+  state: LocationState & { name: string },
+  expected: ExpectedState,
+): FleetLocation {
   const { name, reachable, revisions, customersRevision } = state;
   const delivered =
     revisions !== undefined &&
     customersRevision === expected.customersRevision &&
     [...expected.services].every(([id, { revision }]) => revisions.get(id) === revision);
-  return { name, reachable, delivered, problem: state.problem ?? whatIsAhead(state, expected) };
+  return { name, reachable, delivered, problem: state.problem ?? describeChangesAhead(state, expected) };
 }
 
-function whatIsAhead({ revisions, customersRevision = 0 }: LocationState, expected: Expected): string | null {
+function describeChangesAhead(
+  { revisions, customersRevision = 0 }: LocationState,
+  expected: ExpectedState,
+): string | null {
   const services = [...(revisions ?? [])]
     .filter(([id, revision]) => expected.visible(id) && revision > (expected.services.get(id)?.revision ?? 0))
     .map(([id]) => id);
@@ -53,18 +59,18 @@ export function deliveryToNode(
     delivered: live?.version
       ? running.every((service) => service?.revision === live.revision && !service.problem)
       : versions.every((version) => version === 0),
-    problem: unreadable ? `Can't read the latest version: ${unreadable}` : ahead ? AHEAD : null,
+    problem: unreadable ? `Can't read the latest version: ${unreadable}` : ahead ? AHEAD_OF_DATABASE : null,
   };
 }
 
 export function describeNode(
   workers: Workers,
-  { services, customersRevision, visible }: Expected,
+  { services, customersRevision, visible }: ExpectedState,
 ): FleetNode {
   const [{ node, location, source }] = workers;
-  const follows = source === 'control-plane';
+  const followsControlPlane = source === 'control-plane';
   const ids = new Set([
-    ...(follows ? services.keys() : []),
+    ...(followsControlPlane ? services.keys() : []),
     ...workers.flatMap((worker) => [...worker.services.keys()]),
   ]);
   const deliveries = [...ids]
@@ -82,8 +88,8 @@ export function describeNode(
     startedAt: new Date(Math.min(...workers.map(({ startedAt }) => Date.parse(startedAt)))).toISOString(),
     lastSeenAt: new Date(Math.max(...workers.map(({ seenAt }) => seenAt.getTime()))).toISOString(),
     storeAvailable: workers.every(({ storeAvailable }) => storeAvailable),
-    upToDate: follows ? deliveries.every(({ delivered }) => delivered) : null,
-    customersUpToDate: follows
+    upToDate: followsControlPlane ? deliveries.every(({ delivered }) => delivered) : null,
+    customersUpToDate: followsControlPlane
       ? workers.every((worker) => worker.customersRevision === customersRevision)
       : null,
     versions: Object.fromEntries(

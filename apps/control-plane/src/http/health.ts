@@ -1,7 +1,7 @@
 import type { FastifyInstance } from 'fastify';
 import { databaseUnavailable, type Database } from '../database/database';
 
-/** Health leaves the database out: restarting the process would not bring that back. */
+/** `/healthz` ignores the database, since restarting this process would not bring it back. `/readyz` checks it. */
 export function serveHealth(server: FastifyInstance, database: Database): void {
   server.get('/healthz', () => ({ status: 'ok' }));
   server.get('/readyz', async () => {

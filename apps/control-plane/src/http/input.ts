@@ -4,19 +4,19 @@ import { z } from 'zod';
 import { ApiProblem, invalidField, invalidFields } from './problem';
 
 export const MAX_BODY_MEGABYTES = 8;
-const maxProblems = 200;
-/** Anybody may call an open route, and must not keep the process busy by it. */
-const maxOpenBodyBytes = 16 * 1024;
+const MAX_PROBLEMS = 200;
+/** Routes that need no token take only small bodies, so that a stranger can't keep the process busy. */
+const MAX_OPEN_BODY_BYTES = 16 * 1024;
 
 const notJson = (): ApiProblem =>
   new ApiProblem(415, 'not-json', 'Send the body as JSON, with the header Content-Type: application/json.');
 
-/** A body stays bytes until its sender has passed the guard. None at all reads as `{}`. */
+/** Parses the body, which happens only after the guard has let its sender in. An empty body reads as `{}`. */
 function parseBody({ access }: Route, { body, headers }: FastifyRequest): unknown {
   if (!Buffer.isBuffer(body) || body.length === 0) return {};
   const statesJson = /^application\/json\s*(;|$)/i.test(headers['content-type'] ?? '');
   if (access === 'open') {
-    if (body.length > maxOpenBodyBytes)
+    if (body.length > MAX_OPEN_BODY_BYTES)
       throw new ApiProblem(413, 'too-large', 'This body may be at most 16 KB.');
     // A form on another site cannot send this type, so it cannot sign a visitor in either.
     if (!statesJson) throw notJson();
@@ -45,7 +45,7 @@ function validate(schema: z.ZodType | undefined, part: string, read: () => unkno
   });
   if (result.success) return result.data;
   throw invalidFields(
-    result.error.issues.flatMap((issue) => fieldProblems(issue, part)).slice(0, maxProblems),
+    result.error.issues.flatMap((issue) => fieldProblems(issue, part)).slice(0, MAX_PROBLEMS),
   );
 }
 

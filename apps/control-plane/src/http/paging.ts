@@ -4,7 +4,7 @@ import { invalidField } from './problem';
 
 export const idPosition = z.int32();
 
-/** The position that a cursor stands for, or undefined on the first page. */
+/** Decodes a cursor into the position of the last row served, or undefined on the first page. */
 export function readCursor<Position>(
   cursor: string | undefined,
   schema: z.ZodType<Position>,

@@ -5,12 +5,12 @@ import { Database, type Transaction } from '../database/database';
 import { RevisionClock } from './revision-clock';
 
 /** A page is small enough to pause neither Redis nor a node for more than a few milliseconds. */
-const PAGE = 1000;
-const LINKS_PER_READ = 20;
-/** A location that was cut off for longer gets the whole set again. */
-const KEPT_MS = 3_600_000;
+const PAGE_SIZE = 1000;
+const CHANGES_PER_READ = 20;
+/** How long changes are kept. A location that was cut off for longer gets a new snapshot instead. */
+const RETENTION_MS = 3_600_000;
 
-/** Caller records and blocks as locations need them: the recent changes in order, and the whole set. */
+/** Caller records and blocks as locations need them: a log of recent changes, and a snapshot. */
 @Injectable()
 export class CustomerLog {
   constructor(
@@ -19,7 +19,7 @@ export class CustomerLog {
     private readonly reader: CustomerReader,
   ) {}
 
-  /** A transaction whose changes join the chain. They take turns, so the chain's order is that of their commits. */
+  /** A transaction that appends its changes to the log. One runs at a time, so the log is in commit order. */
   write<Result>(
     work: (tx: Transaction, log: (entries: CustomerEntry[]) => Promise<void>) => Promise<Result>,
   ): Promise<Result> {
@@ -36,55 +36,58 @@ export class CustomerLog {
     return Number(_max.revision ?? 0);
   }
 
-  /** Where a new stream starts: a few links back, so that nodes which missed only those needn't read the whole set. */
+  /** Where a new stream in Redis starts: a few changes back, so that nodes which missed only those need no snapshot. */
   async recentRevision(): Promise<number> {
-    const links = await this.database.withTimeout(
+    const rows = await this.database.withTimeout(
       this.database.client.customerChange.findMany({
         select: { previous: true },
         orderBy: { revision: 'desc' },
-        take: LINKS_PER_READ,
+        take: CHANGES_PER_READ,
       }),
     );
-    return Number(links.at(-1)?.previous ?? 0);
+    return Number(rows.at(-1)?.previous ?? 0);
   }
 
-  /** Follows the chain. It gives nothing from a revision that was pruned, or lost when a backup was restored. */
+  /** The changes after a revision, in order. None if that revision was pruned, or lost by restoring a backup. */
   async *changesAfter(start: number): AsyncGenerator<CustomerChanges> {
     let reached = start;
     for (;;) {
-      const links = await this.database.withTimeout(
+      const rows = await this.database.withTimeout(
         this.database.client.customerChange.findMany({
           where: { revision: { gt: reached } },
           orderBy: { revision: 'asc' },
-          take: LINKS_PER_READ,
+          take: CHANGES_PER_READ,
         }),
       );
-      for (const link of links) {
-        if (Number(link.previous) !== reached) return;
-        const revision = Number(link.revision);
-        yield { previous: reached, revision, entries: JSON.parse(link.entries) as CustomerEntry[] };
+      for (const row of rows) {
+        if (Number(row.previous) !== reached) return;
+        const revision = Number(row.revision);
+        yield { previous: reached, revision, entries: JSON.parse(row.entries) as CustomerEntry[] };
         reached = revision;
       }
-      if (links.length < LINKS_PER_READ) return;
+      if (rows.length < CHANGES_PER_READ) return;
     }
   }
 
   /** Every record and block. Replaying the changes from a revision read beforehand makes the set exact. */
   snapshot(): AsyncGenerator<CustomerEntry[]> {
-    return this.reader.readAll(PAGE);
+    return this.reader.readAll(PAGE_SIZE);
   }
 
   async prune(): Promise<void> {
     await this.database.client.customerChange.deleteMany({
-      where: { revision: { lt: await this.revision() }, createdAt: { lt: new Date(Date.now() - KEPT_MS) } },
+      where: {
+        revision: { lt: await this.revision() },
+        createdAt: { lt: new Date(Date.now() - RETENTION_MS) },
+      },
     });
   }
 
   private async append(tx: Transaction, entries: CustomerEntry[]): Promise<void> {
     let previous = await this.revision(tx);
-    for (let start = 0; start < entries.length; start += PAGE) {
+    for (let start = 0; start < entries.length; start += PAGE_SIZE) {
       const revision = await this.clock.after(tx, previous);
-      const data = { previous, revision, entries: JSON.stringify(entries.slice(start, start + PAGE)) };
+      const data = { previous, revision, entries: JSON.stringify(entries.slice(start, start + PAGE_SIZE)) };
       await tx.customerChange.create({ data, select: { revision: true } });
       previous = revision;
     }

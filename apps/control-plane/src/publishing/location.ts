@@ -4,7 +4,7 @@ import type { PublishedServices } from './published-services';
 import type { RevisionClock } from './revision-clock';
 import type { WorkerRegistry } from './worker-registry';
 
-/** What a location held when it was last synced at. */
+/** What a location held at the last sync. */
 export interface LocationState {
   reachable: boolean;
   /** By `tenant/service`. Absent until it holds this installation's copy. */
@@ -14,13 +14,13 @@ export interface LocationState {
   problem?: string;
 }
 
-/** Somewhere that nodes take their config from. Nothing here rejects: what fails is tried again at the next sync. */
+/** A Redis, or the local node, that config is published to. No method rejects: what fails is tried again at the next sync. */
 export interface Location {
   readonly name: string;
-  /** Each brings the location up to the database as it is now, and may resolve early where it is slow. */
+  /** Both write what the location lacks. If it is slow, they resolve early and go on in the background. */
   deliverServices(): Promise<void>;
   deliverCustomers(): Promise<void>;
-  /** Mends whatever is missing. Called at the start and on a timer. */
+  /** Compares everything with the database and writes what is missing. Called at the start and on a timer. */
   sync(): Promise<void>;
   state(): LocationState;
   close(): Promise<void>;

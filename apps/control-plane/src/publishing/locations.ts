@@ -14,7 +14,7 @@ import { WorkerRegistry } from './worker-registry';
 /** How soon an emptied Redis, or a publish whose control plane crashed, is noticed. */
 const SYNC_INTERVAL_MS = 500;
 
-/** Every place that this control plane publishes to. Each is looked after by itself, so none can delay another. */
+/** Every place that this control plane publishes to. Each syncs on its own, so none can delay another. */
 @Injectable()
 export class Locations implements OnModuleInit, OnModuleDestroy {
   all: readonly Location[] = [];

@@ -6,9 +6,9 @@ import { RevisionClock } from './revision-clock';
 export type PublishedVersion = Omit<ServiceEntry, 'document'>;
 
 /** A document may take 2 MB, and Redis serves nobody else while it takes a batch. */
-const BATCH = 20;
+const BATCH_SIZE = 20;
 
-/** The database's word on what nodes should run. */
+/** The outbox: for each service, the version that nodes should run. */
 @Injectable()
 export class PublishedServices {
   constructor(
@@ -43,9 +43,11 @@ export class PublishedServices {
     const later = [...(await this.versions())]
       .filter(([id, { revision }]) => !(revision <= (held.get(id) ?? 0)))
       .map(([, { tenant, service }]) => ({ tenant, service }));
-    for (let start = 0; start < later.length; start += BATCH) {
+    for (let start = 0; start < later.length; start += BATCH_SIZE) {
       const rows = await this.database.withTimeout(
-        this.database.client.publishedService.findMany({ where: { OR: later.slice(start, start + BATCH) } }),
+        this.database.client.publishedService.findMany({
+          where: { OR: later.slice(start, start + BATCH_SIZE) },
+        }),
       );
       yield rows.map((row) => ({
         ...row,

@@ -1,12 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { Transaction } from '../database/database';
+import type { ServiceKey } from '../versions/keys';
 import { Locations } from './locations';
 import { PublishedServices } from './published-services';
-
-interface ServiceName {
-  tenant: string;
-  service: string;
-}
 
 /** How a change reaches the nodes: staged in its own transaction, delivered after the commit. */
 @Injectable()
@@ -16,15 +12,15 @@ export class Publisher {
     private readonly locations: Locations,
   ) {}
 
-  stage(tx: Transaction, live: ServiceName & { version: number; document: object }): Promise<void> {
+  stage(tx: Transaction, live: ServiceKey & { version: number; document: object }): Promise<void> {
     return this.services.write(tx, live);
   }
 
-  stageRetirement(tx: Transaction, retired: ServiceName): Promise<void> {
+  stageRetirement(tx: Transaction, retired: ServiceKey): Promise<void> {
     return this.services.write(tx, { ...retired, version: null, document: null });
   }
 
-  /** Only hastens what the next sync of each location would do, so a crash before it loses nothing. */
+  /** Call after the commit. The periodic sync would deliver the change too, so a crash before this loses nothing. */
   async deliver(): Promise<void> {
     await Promise.all(this.locations.all.map((location) => location.deliverServices()));
   }

@@ -8,7 +8,7 @@ const YEAR_MS = 365 * 86_400_000;
 export class RevisionClock {
   private highestSeen = 0;
 
-  /** One that lies years ahead is junk, and would use up the numbers for good. */
+  /** Notes a revision that a node or Redis holds. One over a year ahead is junk, which could exhaust the numbers. */
   observe(revision: number): void {
     if (revision > this.highestSeen && revision < (Date.now() + YEAR_MS) * 1000) this.highestSeen = revision;
   }

@@ -17,8 +17,8 @@ const locationsSetting = z.string().transform((list, context) => {
     const [, name, url] = /^([^\s=:/]+)=(\S+)$/.exec(item) ?? [];
     if (!name || !url)
       return refuse('must be a list such as "eu=redis://eu.example.com us=redis://us.example.com"');
-    const complaint = redisUrlSetting.safeParse(url).error?.issues[0]?.message;
-    if (complaint) return refuse(`gives ${name} a bad URL: it ${complaint}`);
+    const problem = redisUrlSetting.safeParse(url).error?.issues[0]?.message;
+    if (problem) return refuse(`gives ${name} a bad URL: it ${problem}`);
     if (locations.some((known) => known.name === name)) return refuse(`names ${name} twice`);
     locations.push({ name, url });
   }

@@ -18,9 +18,9 @@ export class WorkerRegistry {
 
   constructor(private readonly clock: RevisionClock) {}
 
-  /** False if the heartbeat leaves out services that haven't been heard before: then the worker must be asked. */
-  record(heardIn: string, heartbeat: Heartbeat): boolean {
-    const key = JSON.stringify([heardIn, heartbeat.node, heartbeat.worker]);
+  /** Returns false if the heartbeat omits a list of services that isn't known yet. A roll call then fetches it. */
+  record(location: string, heartbeat: Heartbeat): boolean {
+    const key = JSON.stringify([location, heartbeat.node, heartbeat.worker]);
     if (heartbeat.goodbye) {
       this.workers.delete(key);
       return true;

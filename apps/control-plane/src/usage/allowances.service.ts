@@ -11,7 +11,7 @@ import type { ServiceKey } from '../versions/keys';
 import { VersionReader } from '../versions/version-reader';
 
 import { LiveDocuments, notLive } from './live-documents';
-import { RedisCounts, type CallerCase, type Counts } from './redis-counts';
+import { RedisCounts, type CallerContext, type LocationCounts } from './redis-counts';
 
 const CALLER_FORMS =
   'must name a caller, such as ip:203.0.113.9, user:alice, apiKey:KEY, account:acme, header:x-org=acme or all';
@@ -27,21 +27,21 @@ export class AllowancesService {
     private readonly documents: LiveDocuments,
   ) {}
 
-  async lookUp(key: ServiceKey, typed: string): Promise<CallerAllowances> {
-    return this.standingOf(await this.caseOf(key, typed));
+  async lookUp(key: ServiceKey, typedCaller: string): Promise<CallerAllowances> {
+    return this.allowancesOf(await this.contextOf(key, typedCaller));
   }
 
-  async reset(actor: Actor, key: ServiceKey, typed: string): Promise<CallerAllowances> {
-    const about = await this.caseOf(key, typed);
-    // Redis can't join a transaction. Written first, the entry is there for every reset that took effect.
+  async reset(actor: Actor, key: ServiceKey, typedCaller: string): Promise<CallerAllowances> {
+    const context = await this.contextOf(key, typedCaller);
+    // Redis can't join a transaction, so the audit entry comes first: no reset takes effect without one.
     await this.audit.record(this.database.client, actor, {
       action: 'caller.reset',
       ...key,
-      subject: about.caller,
+      subject: context.caller,
     });
     const missed = await Promise.all(
       this.counts().map((counts) =>
-        counts.reset(about).then(
+        counts.reset(context).then(
           () => [],
           () => [counts.location],
         ),
@@ -51,21 +51,22 @@ export class AllowancesService {
       const detail = `The count could not be reset in ${missed.flat().join(', ')}, whose Redis can't be reached. Try again once it is back.`;
       throw new ApiProblem(503, 'store-unavailable', detail);
     }
-    return this.standingOf(about);
+    return this.allowancesOf(context);
   }
 
-  private async standingOf(about: CallerCase): Promise<CallerAllowances> {
+  private async allowancesOf(context: CallerContext): Promise<CallerAllowances> {
     const locations = this.counts().map(async (counts) => {
-      const limits = await counts.lookUp(about).catch(() => undefined);
+      const limits = await counts.lookUp(context).catch(() => undefined);
       return { name: counts.location, reachable: limits !== undefined, limits: limits ?? [] };
     });
-    return { caller: about.caller, locations: await Promise.all(locations) };
+    return { caller: context.caller, locations: await Promise.all(locations) };
   }
 
-  private async caseOf(key: ServiceKey, typed: string): Promise<CallerCase> {
+  private async contextOf(key: ServiceKey, typedCaller: string): Promise<CallerContext> {
     const live = await this.versions.readLive(key);
     if (!live) throw notLive(key);
-    const caller = blockCallerSchema.safeParse(typed).data ?? canonicalCaller(typed, live.policy.apiKey);
+    const caller =
+      blockCallerSchema.safeParse(typedCaller).data ?? canonicalCaller(typedCaller, live.policy.apiKey);
     if (caller === undefined) throw invalidField('caller', CALLER_FORMS);
     const policies = await this.documents.readRelatedPolicies(key.tenant, live.policy, true);
     if (!policies.includes(live.policy)) throw notLive(key);
@@ -77,14 +78,14 @@ export class AllowancesService {
     };
   }
 
-  private counts(): Counts[] {
+  private counts(): LocationCounts[] {
     const { localUsage: local, log } = this.options;
     const inRedis = this.locations.inRedis.map((location) => new RedisCounts(location, log));
     if (!local) return inRedis;
-    const inProcess: Counts = {
+    const inProcess: LocationCounts = {
       location: local.location,
-      lookUp: (about) => local.lookUp(serviceIdOf(about), about.caller),
-      reset: (about) => local.reset(serviceIdOf(about), about.caller),
+      lookUp: (context) => local.lookUp(serviceIdOf(context), context.caller),
+      reset: (context) => local.reset(serviceIdOf(context), context.caller),
     };
     return [inProcess, ...inRedis];
   }

@@ -18,9 +18,9 @@ import { claimNew, storeSample, storeUsage, USAGE_LOCK } from './store-reports';
 import { streamInbox } from './stream-inbox';
 
 const INTERVAL_MS = 1000;
-const FAREWELL_MS = 5000;
+const SHUTDOWN_TIMEOUT_MS = 5000;
 
-interface Intake<Report> {
+interface ReportHandler<Report> {
   kind: ReportKind;
   schema: z.ZodType<Report>;
   /** Reports in one transaction. */
@@ -56,16 +56,16 @@ export class Collector implements OnApplicationBootstrap, OnModuleDestroy {
     // What waits in Redis is safe there, but the local node's last report is only in memory.
     const ends = this.rounds.map((round) => (this.options.localUsage ? round.run() : round.stop()));
     this.isClosed = !this.options.localUsage;
-    await Promise.race([Promise.all(ends), sleep(FAREWELL_MS, undefined, { ref: false })]);
+    await Promise.race([Promise.all(ends), sleep(SHUTDOWN_TIMEOUT_MS, undefined, { ref: false })]);
     this.isClosed = true;
   }
 
   private follow(location: string, inboxOf: (kind: ReportKind) => ReportInbox): void {
-    const add = <Report extends ReportEnvelope>(intake: Intake<Report>): void => {
-      const inbox = inboxOf(intake.kind);
-      const complaint = `The ${intake.kind} reports of ${location} can't be stored yet`;
+    const add = <Report extends ReportEnvelope>(handler: ReportHandler<Report>): void => {
+      const inbox = inboxOf(handler.kind);
+      const complaint = `The ${handler.kind} reports of ${location} can't be stored yet`;
       this.rounds.push(
-        new BackgroundTask(complaint, this.options.log, () => this.empty(inbox, location, intake)),
+        new BackgroundTask(complaint, this.options.log, () => this.empty(inbox, location, handler)),
       );
     };
     add({ kind: 'usage', schema: usageReportSchema, batch: 100, store: storeUsage });
@@ -75,14 +75,14 @@ export class Collector implements OnApplicationBootstrap, OnModuleDestroy {
   private async empty<Report extends ReportEnvelope>(
     inbox: ReportInbox,
     location: string,
-    intake: Intake<Report>,
+    handler: ReportHandler<Report>,
   ): Promise<void> {
     while (!this.isClosed) {
-      const entries = await inbox.read(intake.batch);
+      const entries = await inbox.read(handler.batch);
       if (entries.length === 0) return;
-      const reports = entries.flatMap(({ text }) => parsed(text, intake.schema) ?? []);
+      const reports = entries.flatMap(({ text }) => parsed(text, handler.schema) ?? []);
       await this.database.lockedTransaction(USAGE_LOCK, async (tx) =>
-        intake.store(tx, location, await claimNew(tx, reports)),
+        handler.store(tx, location, await claimNew(tx, reports)),
       );
       await inbox.remove(entries.map(({ id }) => id));
       for (const { atMs } of reports) this.retention.noteWritten(atMs);

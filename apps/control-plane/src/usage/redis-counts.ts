@@ -8,8 +8,8 @@ import type { RedisLocation } from '../publishing/redis/redis-location';
 
 const TIMEOUT_MS = 3000;
 
-/** One caller under one service, with all that decides which counts are theirs. */
-export interface CallerCase {
+/** One caller under one service, with the policies and records that decide which counters are theirs. */
+export interface CallerContext {
   tenant: string;
   service: string;
   caller: string;
@@ -18,48 +18,52 @@ export interface CallerCase {
 }
 
 /** The counts of one location. Both calls reject where its store can't be reached. */
-export interface Counts {
+export interface LocationCounts {
   readonly location: string;
-  lookUp(about: CallerCase): Promise<Allowance[]>;
-  reset(about: CallerCase): Promise<void>;
+  lookUp(context: CallerContext): Promise<Allowance[]>;
+  reset(context: CallerContext): Promise<void>;
 }
 
-/** Asks a location's Redis as a node would, with a limiter that lasts for one question. */
-export class RedisCounts implements Counts {
+/** Asks a location's Redis as a node would, with a limiter that is opened for one call. */
+export class RedisCounts implements LocationCounts {
   readonly location: string;
 
   constructor(
-    private readonly place: RedisLocation,
+    private readonly redisLocation: RedisLocation,
     private readonly log: Logger,
   ) {
-    this.location = place.name;
+    this.location = redisLocation.name;
   }
 
-  async lookUp(about: CallerCase): Promise<Allowance[]> {
-    return (await this.ask(about, (engine, service) => engine.lookUp(service, about.caller))).map(
+  async lookUp(context: CallerContext): Promise<Allowance[]> {
+    return (await this.withEngine(context, (engine, service) => engine.lookUp(service, context.caller))).map(
       allowanceOf,
     );
   }
 
-  reset(about: CallerCase): Promise<void> {
-    return this.ask(about, (engine, service) => engine.reset(service, about.caller));
+  reset(context: CallerContext): Promise<void> {
+    return this.withEngine(context, (engine, service) => engine.reset(service, context.caller));
   }
 
-  private async ask<Answer>(
-    { tenant, service, policies, records }: CallerCase,
-    question: (engine: Engine, service: Service) => Promise<Answer>,
-  ): Promise<Answer> {
-    const away = new Error(`The counts of ${this.location} can't be reached.`);
-    if (!this.place.state().revisions) throw away;
-    const limiter = createRedisLimiter({ url: this.place.url, storeTimeoutMs: TIMEOUT_MS, log: this.log });
+  private async withEngine<Result>(
+    { tenant, service, policies, records }: CallerContext,
+    work: (engine: Engine, service: Service) => Promise<Result>,
+  ): Promise<Result> {
+    const unreachable = new Error(`The counts of ${this.location} can't be reached.`);
+    if (!this.redisLocation.state().revisions) throw unreachable;
+    const limiter = createRedisLimiter({
+      url: this.redisLocation.url,
+      storeTimeoutMs: TIMEOUT_MS,
+      log: this.log,
+    });
     try {
-      if (!(await limiter.ready(TIMEOUT_MS))) throw away;
+      if (!(await limiter.ready(TIMEOUT_MS))) throw unreachable;
       const engine = createEngine({ limiter, location: this.location, trustedProxies: [] });
       engine.configure(policies.map((policy) => ({ tenant, version: 0, policy })));
       for (const record of records) engine.customers.putRecord(tenant, record);
-      const answer = await question(engine, engine.service(`${tenant}/${service}`)!);
-      // Without Redis a limiter answers from what it knows, and this one knows nothing.
-      if (limiter.stats().fallbackDecisions > 0) throw away;
+      const answer = await work(engine, engine.service(`${tenant}/${service}`)!);
+      // A limiter that loses Redis falls back on its local counts, and this new one has none.
+      if (limiter.stats().fallbackDecisions > 0) throw unreachable;
       return answer;
     } finally {
       await limiter.close();

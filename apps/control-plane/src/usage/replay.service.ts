@@ -11,7 +11,7 @@ import { VersionReader } from '../versions/version-reader';
 
 import { LiveDocuments } from './live-documents';
 
-const MAX_AT_ONCE = 2;
+const MAX_CONCURRENT_REPLAYS = 2;
 const CHUNK_BYTES = 65_536;
 
 /** A replay pauses between chunks, so that the API goes on answering. */
@@ -43,7 +43,7 @@ export class ReplayService {
     const against =
       againstVersion === undefined ? undefined : await this.policiesOf({ ...key, version: againstVersion });
     if (!Buffer.isBuffer(log) || log.length === 0) throw invalidField('body', 'must be an access log');
-    if (this.busyTenants.has(key.tenant) || this.busyTenants.size >= MAX_AT_ONCE) {
+    if (this.busyTenants.has(key.tenant) || this.busyTenants.size >= MAX_CONCURRENT_REPLAYS) {
       const problem = new ApiProblem(
         429,
         'replay-busy',

@@ -8,8 +8,8 @@ import { thinSamples } from './sample-store';
 import { USAGE_LOCK } from './store-reports';
 
 const INTERVAL_MS = 30_000;
-const CALLERS_OF_A_PERIOD = 200;
-/** Longer than a report waits in Redis. */
+const MAX_CALLERS_PER_PERIOD = 200;
+/** How long a process's last sequence number is kept: longer than its reports can wait in Redis. */
 const SOURCE_AGE_MS = 30 * DAY_MS;
 
 /** Keeps usage and the sample within their bounds of age and size. */
@@ -37,7 +37,7 @@ export class Retention implements OnModuleInit, OnModuleDestroy {
     });
   }
 
-  /** A late report adds to a period that was trimmed before. */
+  /** A late report may add callers to a period that was trimmed already, so the next sweep goes back that far. */
   noteWritten(atMs: number): void {
     this.writtenSinceMs = Math.min(this.writtenSinceMs, atMs);
   }
@@ -60,7 +60,7 @@ export class Retention implements OnModuleInit, OnModuleDestroy {
   }
 }
 
-/** The busiest, and the most refused. */
+/** Trims each period to its busiest callers and its most refused ones. */
 async function keepTopCallers(tx: Transaction, since: Date): Promise<void> {
   await tx.$executeRaw`
     DELETE FROM "UsageCaller" WHERE ctid = ANY (ARRAY(
@@ -71,5 +71,5 @@ async function keepTopCallers(tx: Transaction, since: Date): Promise<void> {
         FROM "UsageCaller" WHERE period >= ${since}
         WINDOW peers AS (PARTITION BY service, period, rule, location)
       ) AS ranked
-      WHERE least(by_requests, by_refusals) > ${CALLERS_OF_A_PERIOD}::int))`;
+      WHERE least(by_requests, by_refusals) > ${MAX_CALLERS_PER_PERIOD}::int))`;
 }

@@ -1,40 +1,40 @@
 import { REPORT_FORMAT, type SampledRequest } from '@weir/contracts';
-import { MIN_REQUESTS, isTooThin, type Sample, type SampleEntry } from '@weir/insight';
+import { isTooThin, MIN_REQUESTS, type Sample, type SampleEntry } from '@weir/insight';
 import type { Transaction } from '../database/database';
 
-/** Of one service. About 100,000 requests. */
+/** The size of one service's sample: about 100,000 requests. */
 const MAX_BYTES = 16 * 2 ** 20;
-/** Parts are read so many at a time, so that other work gets its turn. */
-const PAGE = 200;
+/** Parts per query, so that reading a sample never blocks other work for long. */
+const PAGE_SIZE = 200;
 
-interface Holding {
+interface RankTotal {
   rank: number;
   _sum: { bytes: number | null; count: number | null };
 }
 
-/** The lowest rank from which all that is held fits. */
-function floorThatFits(holdings: Holding[]): number {
+/** The lowest rank to keep, so that it and the ranks above fit in MAX_BYTES. */
+function floorThatFits(totals: RankTotal[]): number {
   let bytes = 0;
-  for (const { rank, _sum } of holdings.toSorted((one, other) => other.rank - one.rank)) {
+  for (const { rank, _sum } of totals.toSorted((one, other) => other.rank - one.rank)) {
     bytes += _sum.bytes ?? 0;
     if (bytes > MAX_BYTES) return rank + 1;
   }
   return 0;
 }
 
-async function holdingsOf(db: Transaction, where: object): Promise<Holding[]> {
-  const holdings = await db.samplePart.groupBy({ by: ['rank'], where, _sum: { bytes: true, count: true } });
-  return holdings;
+async function totalsByRank(db: Transaction, where: object): Promise<RankTotal[]> {
+  const totals = await db.samplePart.groupBy({ by: ['rank'], where, _sum: { bytes: true, count: true } });
+  return totals;
 }
 
-/** Drops whole callers from a sample that has outgrown its size. The emptied parts stay, to say so. */
+/** Drops whole callers from a sample that has outgrown its size. Emptied parts stay, to record the new floor. */
 export async function thinSamples(tx: Transaction): Promise<void> {
   const large = await tx.samplePart.groupBy({
     by: ['service'],
     having: { bytes: { _sum: { gt: MAX_BYTES } } },
   });
   for (const { service } of large) {
-    const floor = floorThatFits(await holdingsOf(tx, { service }));
+    const floor = floorThatFits(await totalsByRank(tx, { service }));
     await tx.samplePart.updateMany({
       where: { service, rank: { lt: floor }, count: { gt: 0 } },
       data: { floor, count: 0, bytes: 0, requests: '[]' },
@@ -42,29 +42,29 @@ export async function thinSamples(tx: Transaction): Promise<void> {
   }
 }
 
-interface Parts {
+interface PartFilter {
   service: { in: string[] };
   format: number;
   at: { gt: Date; lt?: Date };
 }
 
-interface Stretch {
-  where: Parts;
+interface SampleRange {
+  where: PartFilter;
   floor: number;
   count: number;
 }
 
-async function stretchOf(db: Transaction, where: Parts, recordedFloor: number): Promise<Stretch> {
-  const holdings = await holdingsOf(db, where);
-  const floor = Math.max(recordedFloor, floorThatFits(holdings));
-  const count = holdings.reduce((sum, { rank, _sum }) => sum + (rank >= floor ? (_sum.count ?? 0) : 0), 0);
+async function rangeOf(db: Transaction, where: PartFilter, recordedFloor: number): Promise<SampleRange> {
+  const totals = await totalsByRank(db, where);
+  const floor = Math.max(recordedFloor, floorThatFits(totals));
+  const count = totals.reduce((sum, { rank, _sum }) => sum + (rank >= floor ? (_sum.count ?? 0) : 0), 0);
   return { where, floor, count };
 }
 
-/** A flood thins the sample while it lasts. The time since then may hold more whole sequences than the hour does. */
-async function richestStretch(db: Transaction, all: Parts): Promise<Stretch> {
+/** The range with the most usable requests. A range is read at its highest floor, so one that starts after a flood may win. */
+async function largestRange(db: Transaction, all: PartFilter): Promise<SampleRange> {
   let where = all;
-  let best: Stretch | undefined;
+  let best: SampleRange | undefined;
   const floors = await db.samplePart.groupBy({
     by: ['floor'],
     where,
@@ -73,23 +73,23 @@ async function richestStretch(db: Transaction, all: Parts): Promise<Stretch> {
   });
   for (const { floor, _max } of floors) {
     if (!_max.at || _max.at <= where.at.gt) continue;
-    const stretch = await stretchOf(db, where, floor);
-    if (!best || stretch.count > best.count) best = stretch;
+    const range = await rangeOf(db, where, floor);
+    if (!best || range.count > best.count) best = range;
     where = { ...where, at: { gt: _max.at } };
   }
   return best ?? { where, floor: 0, count: 0 };
 }
 
 /** The time before the sample was first thinned or since it was last, whichever holds more. */
-async function calmStretch(db: Transaction, all: Parts): Promise<Stretch | undefined> {
+async function unthinnedRange(db: Transaction, all: PartFilter): Promise<SampleRange | undefined> {
   const { _min, _max } = await db.samplePart.aggregate({
     where: { ...all, floor: { gt: 0 } },
     _min: { at: true },
     _max: { at: true },
   });
   if (!_min.at || !_max.at) return undefined;
-  const before = await stretchOf(db, { ...all, at: { ...all.at, lt: _min.at } }, 0);
-  const after = await stretchOf(db, { ...all, at: { gt: _max.at } }, 0);
+  const before = await rangeOf(db, { ...all, at: { ...all.at, lt: _min.at } }, 0);
+  const after = await rangeOf(db, { ...all, at: { gt: _max.at } }, 0);
   return before.count > after.count ? before : after;
 }
 
@@ -100,32 +100,32 @@ export async function readSample(
   services: string[],
   since: Date,
 ): Promise<Sample> {
-  const all: Parts = {
+  const all: PartFilter = {
     service: { in: services.map((service) => `${tenant}/${service}`) },
     format: REPORT_FORMAT,
     at: { gt: since },
   };
-  const richest = await richestStretch(db, all);
-  const sample = { ...(await readStretch(db, tenant, richest)), omitsFlood: richest.where !== all };
-  // With a few callers, a share of them is no use however many requests it holds.
-  const calm = isTooThin(sample) ? await calmStretch(db, all) : undefined;
-  if (!calm || calm.count < MIN_REQUESTS) return sample;
-  return { ...(await readStretch(db, tenant, calm)), omitsFlood: true };
+  const largest = await largestRange(db, all);
+  const sample = { ...(await readRange(db, tenant, largest)), omitsFlood: largest.where !== all };
+  // Thinning keeps a fraction of the callers. If that leaves too few, a shorter range with all of them is better.
+  const unthinned = isTooThin(sample) ? await unthinnedRange(db, all) : undefined;
+  if (!unthinned || unthinned.count < MIN_REQUESTS) return sample;
+  return { ...(await readRange(db, tenant, unthinned)), omitsFlood: true };
 }
 
-async function readStretch(db: Transaction, tenant: string, stretch: Stretch): Promise<Sample> {
+async function readRange(db: Transaction, tenant: string, range: SampleRange): Promise<Sample> {
   const entries: SampleEntry[] = [];
-  let { floor } = stretch;
+  let { floor } = range;
   for (let lastId: bigint | undefined = 0n; lastId !== undefined;) {
     const parts: { id: bigint; service: string; location: string; floor: number; requests: string }[] =
       await db.samplePart.findMany({
         where: {
-          ...stretch.where,
+          ...range.where,
           id: { gt: lastId },
           OR: [{ rank: { gte: floor } }, { floor: { gt: floor } }],
         },
         orderBy: { id: 'asc' },
-        take: PAGE,
+        take: PAGE_SIZE,
       });
     for (const part of parts) {
       // The sample may be thinned while it is being read.
@@ -134,7 +134,7 @@ async function readStretch(db: Transaction, tenant: string, stretch: Stretch): P
       for (const request of JSON.parse(part.requests) as SampledRequest[])
         entries.push({ ...destination, request });
     }
-    lastId = parts[PAGE - 1]?.id;
+    lastId = parts[PAGE_SIZE - 1]?.id;
   }
   return { entries: entries.sort((one, other) => one.request.atMs - other.request.atMs), floor };
 }

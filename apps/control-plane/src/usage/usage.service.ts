@@ -21,7 +21,7 @@ type Totals = Usage['totals'];
 const STEP_MINUTES = [1, 5, 15, 60, 360, 1440];
 const MAX_POINTS = 400;
 const TOP_CALLERS = 50;
-const NOTHING: UsageCounts = { allowed: 0, refused: 0, shadowRefused: 0 };
+const ZERO_COUNTS: UsageCounts = { allowed: 0, refused: 0, shadowRefused: 0 };
 
 const sums = Prisma.sql`sum(allowed)::float8 AS allowed, sum(refused)::float8 AS refused,
   sum("shadowRefused")::float8 AS "shadowRefused"`;
@@ -68,7 +68,7 @@ export class UsageService {
     const byStep = new Map(points.map((point) => [point.step, point]));
     const series: Usage['series'] = [];
     for (let step = Math.floor(from.getTime() / stepMs); step * stepMs < to.getTime(); step++) {
-      const { allowed, refused, shadowRefused } = byStep.get(step) ?? NOTHING;
+      const { allowed, refused, shadowRefused } = byStep.get(step) ?? ZERO_COUNTS;
       series.push({ at: new Date(step * stepMs).toISOString(), allowed, refused, shadowRefused });
     }
     return {
@@ -91,7 +91,7 @@ export class UsageService {
     };
   }
 
-  /** Whole minutes, and no more of them than are kept. */
+  /** The range asked for, in whole minutes, cut to the time for which usage is kept. */
   private spanOf(query: UsageQuery): { from: Date; to: Date; stepMinutes: number } {
     const toMs = Math.ceil((query.to ?? Date.now() + 1) / MINUTE_MS) * MINUTE_MS;
     const askedMs = query.from ?? toMs - query.minutes * MINUTE_MS;

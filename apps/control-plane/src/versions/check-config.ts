@@ -3,7 +3,7 @@ import { checkDocument, parseQuotaFile, type CheckedDocument } from '@weir/polic
 /** A document as a request holds it: as data, or as the text of a file. */
 export interface SentConfig {
   config: string | object;
-  /** What the URL names. It stands in for a file's name. */
+  /** The service in the URL. The short form takes its service's name from a file name, and this stands in for one. */
   service: string;
 }
 

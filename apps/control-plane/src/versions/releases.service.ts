@@ -32,7 +32,7 @@ function staleBase({ number, service }: VersionRow): ApiProblem {
   return new ApiProblem(
     409,
     'stale-base',
-    `Since version ${number} was written, ${since}. Redo it, so that it undoes nothing unseen.`,
+    `Since version ${number} was written, ${since}. Redo it, so that it does not undo that change.`,
   );
 }
 

@@ -40,18 +40,23 @@ export class ServicesService {
       orderBy: [{ tenant: 'asc' }, { name: 'asc' }],
       take: limit + 1,
     });
-    return toPage(services, limit, ({ tenant, name }) => ({ tenant, name }), await this.summariser(services));
+    return toPage(
+      services,
+      limit,
+      ({ tenant, name }) => ({ tenant, name }),
+      await this.loadSummaries(services),
+    );
   }
 
   async get(key: ServiceKey): Promise<ServiceDetail> {
     const { client } = this.database;
     const service = await findService(client, key);
-    const summary = (await this.summariser([service]))(service);
+    const summary = (await this.loadSummaries([service]))(service);
     return { ...summary, config: (await readDocumentIfAny(client, service.id, summary.liveVersion)) ?? null };
   }
 
   /** Reads what all these services' summaries need in two queries. */
-  private async summariser(services: Service[]): Promise<(service: Service) => ServiceSummary> {
+  private async loadSummaries(services: Service[]): Promise<(service: Service) => ServiceSummary> {
     const { version } = this.database.client;
     const serviceId = { in: services.map(({ id }) => id) };
     const [liveVersions, pending] = await Promise.all([

@@ -44,7 +44,7 @@ export const copyHeadSchema = headSchema.extend({
 });
 export type CopyHead = z.infer<typeof copyHeadSchema>;
 
-/** The latest word on one service. A retirement is an entry too: absence never removes a service. */
+/** One service's latest version. A retirement is an entry too: absence never removes a service. */
 export const serviceEntrySchema = z.object({
   tenant: z.string(),
   service: z.string(),
@@ -90,7 +90,7 @@ export const customerEntriesSchema = z.array(
 );
 export type CustomerEntry = z.infer<typeof customerEntriesSchema>[number];
 
-/** A link in a chain: it applies only to a set that stands at `previous`. */
+/** One step of the change log. It applies only to a set whose revision is `previous`. */
 export const customerChangesSchema = z.object({
   previous: revisionSchema,
   revision: revisionSchema,
@@ -98,5 +98,5 @@ export const customerChangesSchema = z.object({
 });
 export type CustomerChanges = z.infer<typeof customerChangesSchema>;
 
-/** Part of a whole set, or a change to it, with the revision that the set then stands at. */
+/** Part of a whole set, or a change to it, with the set's revision once it is applied. */
 export type CustomerPage = Omit<CustomerChanges, 'previous'>;

@@ -61,7 +61,7 @@ const auditEntrySchema = z.object({
 });
 export type AuditEntry = z.infer<typeof auditEntrySchema>;
 
-const moment = z
+const dateOrTime = z
   .union([timestampSchema, z.iso.date()], 'must be a date, or a time such as 2030-01-31T09:00:00Z')
   .refine((text) => text >= '1970' && text < '9999', 'must lie between the years 1970 and 9998');
 
@@ -70,8 +70,8 @@ const auditFilterSchema = z.object({
   service: storableText(100).optional(),
   actor: storableText(254).optional().describe('A name, an email address or an id'),
   action: storableText(100).optional().describe('An action or its beginning, such as `version`'),
-  since: moment.optional(),
-  until: moment.optional().describe('A date includes that whole day, in UTC'),
+  since: dateOrTime.optional(),
+  until: dateOrTime.optional().describe('A date includes that whole day, in UTC'),
 });
 export type AuditFilter = z.infer<typeof auditFilterSchema>;
 

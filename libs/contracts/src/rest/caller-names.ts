@@ -2,12 +2,12 @@ import { canonicalCaller } from '@weir/policy';
 import { z } from 'zod';
 import { requiredText } from './common';
 
-type CallerKind = 'user' | 'apiKey' | 'account' | 'ip';
+type CallerPrefix = 'user' | 'apiKey' | 'account' | 'ip';
 
 const placeholders = { user: 'ID', apiKey: 'KEY', account: 'ID', ip: 'ADDRESS' };
 
 /** Gives each caller one spelling, and a key its fingerprint. Messages quote nothing, since it may be a key. */
-function callerSchema(kinds: CallerKind[]): z.ZodType<string, string> {
+function callerSchema(kinds: CallerPrefix[]): z.ZodType<string, string> {
   const forms = kinds.map((kind) => `${kind}:${placeholders[kind]}`).join(', ');
   return requiredText(2000).transform((text, context) => {
     const refuse = (message: string): never => {

@@ -3,16 +3,16 @@ import { z } from 'zod';
 export const defaultTenant = 'default';
 
 /** Text that Postgres can store as it was sent. */
-export function storableText(most: number): z.ZodString {
+export function storableText(max: number): z.ZodString {
   return z
     .string()
     .trim()
-    .max(most, `must be at most ${most} characters`)
+    .max(max, `must be at most ${max} characters`)
     .refine((text) => !/[\0\p{Surrogate}]/u.test(text), 'must not hold a NUL or half of a surrogate pair');
 }
 
-export function requiredText(most: number): z.ZodString {
-  return storableText(most).min(1, 'must not be empty');
+export function requiredText(max: number): z.ZodString {
+  return storableText(max).min(1, 'must not be empty');
 }
 
 export const timestampSchema = z.iso.datetime({ offset: true });
@@ -20,13 +20,13 @@ export const idSchema = z.uuid();
 
 /** A whole number, or its digits as a URL or a shell script gives them. By default it fits a Postgres integer. */
 export function wholeNumberParameter(
-  least: number,
-  most: number = 2 ** 31 - 1,
+  min: number,
+  max: number = 2 ** 31 - 1,
 ): z.ZodType<number, number | string> {
-  const message = `must be a whole number from ${least} to ${most}`;
+  const message = `must be a whole number from ${min} to ${max}`;
   return z.preprocess(
     (value: number | string) => (typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value),
-    z.int(message).min(least, message).max(most, message),
+    z.int(message).min(min, message).max(max, message),
   );
 }
 

@@ -51,7 +51,7 @@ export const callerRecordInputSchema = z
   );
 export type CallerRecordInput = z.infer<typeof callerRecordInputSchema>;
 
-/** Rows that say otherwise than an earlier row about the same caller. */
+/** Rows that contradict an earlier row about the same caller. */
 export function conflictingRows(rows: readonly CallerRecordInput[]): { row: number; earlier: number }[] {
   const meaning = ({ plan, account, until }: CallerRecordInput): string =>
     JSON.stringify([plan, account, until]);

@@ -23,7 +23,7 @@ export const permissions = {
 
 export type Permission = keyof typeof permissions;
 
-/** Who somebody is to the permission table. An installation's admin holds every permission everywhere. */
+/** The roles that somebody holds. An installation's admin holds every permission everywhere. */
 export interface Grants {
   admin: boolean;
   memberships: readonly { tenant: string; role: Role }[];

@@ -5,7 +5,7 @@ export const apiPrefix = '/api/v1';
 
 export const sessionCookie = 'weir_session';
 
-/** A request that changes something on the strength of the cookie must carry this header, with any value. */
+/** A request that changes something and is authenticated by the cookie must carry this header, with any value. */
 export const csrfHeader = 'x-weir-csrf';
 
 /**
@@ -31,12 +31,12 @@ export interface Route {
   status?: number;
 }
 
-type Part = 'params' | 'query' | 'body';
+type RequestPart = 'params' | 'query' | 'body';
 
 /** What a client gives: `{ params, query, body }`, as far as the route has them. */
-export type RouteRequest<R extends Route> = { [P in Part & keyof R]: z.input<R[P]> };
+export type RouteRequest<R extends Route> = { [P in RequestPart & keyof R]: z.input<R[P]> };
 /** The same once validated, as a controller gets it. */
-export type RouteInput<R extends Route> = { [P in Part & keyof R]: z.output<R[P]> };
+export type RouteInput<R extends Route> = { [P in RequestPart & keyof R]: z.output<R[P]> };
 export type RouteAnswer<R extends Route> = R extends { answer: z.ZodType } ? z.output<R['answer']> : void;
 
 /** The path and query of a call. Query values that are undefined or empty are left out. */

@@ -51,16 +51,16 @@ export type VersionDetail = z.infer<typeof versionDetailSchema>;
 const proposalSchema = versionSummarySchema.extend({ warnings: z.array(fieldProblemSchema) });
 export type Proposal = z.infer<typeof proposalSchema>;
 
-const remarkSchema = z.object({ rule: z.string().optional(), text: z.string() });
+const ruleNoteSchema = z.object({ rule: z.string().optional(), text: z.string() });
 
 const versionDiffSchema = z.object({
   /** Null: compared with nothing, as for a service's first version. */
   from: z.int().nullable(),
   to: z.int(),
   changes: z.array(
-    remarkSchema.extend({ kind: z.enum(['added', 'removed', 'changed']), field: z.string().optional() }),
+    ruleNoteSchema.extend({ kind: z.enum(['added', 'removed', 'changed']), field: z.string().optional() }),
   ),
-  warnings: z.array(remarkSchema),
+  warnings: z.array(ruleNoteSchema),
   before: storedConfigSchema.nullable(),
   after: storedConfigSchema,
 });

@@ -12,17 +12,17 @@ export const HIGHEST_RANK = 24;
 
 const name = z.string().regex(/^[^\0\p{Surrogate}]*$/u);
 const count = z.int().nonnegative();
-const moment = count.max(Date.UTC(9999, 0));
+const epochMs = count.max(Date.UTC(9999, 0));
 const rank = count.max(HIGHEST_RANK + 1);
 const counts = { allowed: count, refused: count, shadowRefused: count };
 
 const envelope = z.object({
   format: z.literal(REPORT_FORMAT),
-  /** New with every process. It numbers its reports and sends them in order, so a repeat is known as one. */
+  /** A random id of the reporting process. It sends its reports in `sequence` order, so a duplicate can be recognised. */
   source: z.uuid(),
   sequence: count,
   /** When the span that it covers began. No span crosses a minute. */
-  atMs: moment,
+  atMs: epochMs,
 });
 export type ReportEnvelope = z.infer<typeof envelope>;
 
@@ -36,7 +36,7 @@ export type UsageReport = z.infer<typeof usageReportSchema>;
 const texts = z.array(z.tuple([z.string(), z.string()]));
 
 const sampledRequestSchema = z.object({
-  atMs: moment,
+  atMs: epochMs,
   method: z.string().optional(),
   /** Without its query. */
   path: z.string().optional(),
@@ -57,7 +57,7 @@ export const sampleReportSchema = envelope.extend({
   parts: z.array(
     z.object({
       service: name,
-      /** Callers of a lower rank were left out, so only from here up are sequences whole. */
+      /** Callers of a lower rank were left out, and those from here up have all their requests recorded. */
       floor: rank,
       /** The highest among the address, user and key of each of these requests. */
       rank,

@@ -16,7 +16,7 @@ export const uploadLimits = { megabytes: 8, unpackedMegabytes: 256 } as const;
 
 const service = '/tenants/{tenant}/services/{service}';
 
-const moment = z
+const dateOrTime = z
   .union([timestampSchema, z.iso.date()], 'must be a date, or a time such as 2030-01-31T09:00:00Z')
   .transform((text) => Date.parse(text))
   .refine((ms) => ms >= 0 && ms < Date.UTC(9999, 0), 'must lie between the years 1970 and 9998');
@@ -34,8 +34,8 @@ export const usageRoutes = {
       minutes: wholeNumberParameter(1, MAX_USAGE_DAYS * 1440)
         .default(60)
         .describe('How far back from `to`, where there is no `from`'),
-      from: moment.optional(),
-      to: moment.optional().describe('By default, now'),
+      from: dateOrTime.optional(),
+      to: dateOrTime.optional().describe('By default, now'),
       rule: storableText(200).optional(),
       location: storableText(200).optional(),
       callersBy: z.enum(['requests', 'refused']).default('requests'),

@@ -29,7 +29,7 @@ export const usageSchema = z.object({
 });
 export type Usage = z.infer<typeof usageSchema>;
 
-/** Where a caller stands with one limit. */
+/** What a caller has left of one limit. */
 const allowanceSchema = z.object({
   rule: z.string(),
   /** The service whose document holds the rule: another one, for a shared quota. */

@@ -3,9 +3,9 @@ import type { CustomerSet } from './customer-set';
 import type { LastGoodFiles } from './last-good-files';
 import type { RedisCopy } from './redis-copy';
 
-/** Keeps the records and blocks up with Redis's copy, and the disk up with that copy too. */
+/** Keeps the engine's records and blocks, and those on disk, in step with Redis's copy. */
 export class CustomerFollower {
-  /** The last head that was no older than the set. */
+  /** The head that Redis had at the last pull, unless it is older than the worker's own set. */
   private head: CustomersHead | undefined;
   private saved: { snapshot: string; revision: number } | undefined;
   private loaded = false;
@@ -24,27 +24,27 @@ export class CustomerFollower {
   }
 
   async load(): Promise<void> {
-    const name = await this.files.snapshotName();
+    const name = await this.files.snapshotId();
     if (name) await this.set.replace(this.files.readCustomers(), name.installation);
     this.loaded = true;
   }
 
-  /** Follows the changes, and reads the whole set only where their chain is broken. Says whether it moved. */
+  /** Applies new changes, or reads the snapshot if some are missing. Returns whether the revision changed. */
   async pull(): Promise<boolean> {
     const { set, copy } = this;
     const before = set.revision;
     const head = await copy.customersHead();
     const known = head?.installation === set.installation;
-    const ignored = head && (known ? head.revision < set.revision : await this.isBlankStranger(head));
+    const ignored = head && (known ? head.revision < set.revision : await this.isEmptyNewInstallation(head));
     this.head = ignored ? undefined : head;
     this.pulled ||= head !== undefined;
 
     if (this.behind && known) for await (const changes of copy.changesAfter(set.revision)) set.apply(changes);
-    if (this.behind && head?.snapshot) await set.replace(this.wholeSet(head), head.installation);
+    if (this.behind && head?.snapshot) await set.replace(this.snapshotAndChanges(head), head.installation);
     return set.revision !== before;
   }
 
-  /** The engine's set can't be listed, so the disk is filled from Redis, apart from the pull that it must not delay. */
+  /** Copies from Redis to disk, since the engine can't list its records. Separate from `pull`, so that a slow disk never delays that. */
   async save(): Promise<void> {
     const { head, copy, files } = this;
     if (!head?.snapshot) return;
@@ -52,7 +52,7 @@ export class CustomerFollower {
 
     if (this.saved?.snapshot !== snapshot) {
       // Another node may have saved it. A file that couldn't be loaded is replaced whatever it says.
-      const onDisk = this.loaded ? await files.snapshotName().catch(() => undefined) : undefined;
+      const onDisk = this.loaded ? await files.snapshotId().catch(() => undefined) : undefined;
       if (onDisk?.installation !== installation || onDisk.revision !== snapshotRevision) {
         await files.saveSnapshot({ installation, revision: snapshotRevision }, copy.snapshot(head));
       }
@@ -66,12 +66,12 @@ export class CustomerFollower {
   }
 
   /** A new database that finds Redis empty must not take a running node's plans and blocks away. */
-  private async isBlankStranger({ revision }: CustomersHead): Promise<boolean> {
+  private async isEmptyNewInstallation({ revision }: CustomersHead): Promise<boolean> {
     if (!this.pulled || this.set.revision === 0 || revision > 0) return false;
     return (await this.copy.servicesHead())?.tookOver === undefined;
   }
 
-  private async *wholeSet(head: CustomersHead): AsyncGenerator<CustomerPage> {
+  private async *snapshotAndChanges(head: CustomersHead): AsyncGenerator<CustomerPage> {
     yield* this.copy.snapshot(head);
     yield* this.copy.changesAfter(head.snapshotRevision);
   }

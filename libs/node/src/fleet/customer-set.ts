@@ -1,6 +1,6 @@
 import type { CustomerEntry, CustomerPage } from '@weir/contracts';
 import type { Customers } from '@weir/engine';
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 
 function put(customers: Customers, entry: CustomerEntry): void {
   switch (entry.kind) {
@@ -15,7 +15,7 @@ function put(customers: Customers, entry: CustomerEntry): void {
   }
 }
 
-/** The engine's records and blocks, and where they stand in the chain of changes. */
+/** The engine's records and blocks, and the revision that they are at. */
 export class CustomerSet {
   installation: string | undefined;
   revision = 0;
@@ -27,12 +27,12 @@ export class CustomerSet {
     this.revision = revision;
   }
 
-  /** Requests go on meeting the old set, between pages, until the new one is whole. */
+  /** Requests are decided by the old set until the last page of the new one has been read. */
   async replace(pages: AsyncIterable<CustomerPage>, installation?: string): Promise<void> {
     const next = new CustomerSet(this.customers.blank());
     for await (const page of pages) {
       next.apply(page);
-      await nextTurn();
+      await yieldToEventLoop();
     }
     if (installation === this.installation && next.revision < this.revision) return;
     this.customers.replaceWith(next.customers);

@@ -29,31 +29,31 @@ export interface LinkOptions extends Member {
   redisUrl: string;
 }
 
-interface LinkUser {
+interface LinkCallbacks {
   state(): WorkerState;
-  /** There may be news of that kind: a message came, or one may have been lost. */
-  onNews?(kind: 'services' | 'customers'): void;
+  /** That part of Redis's copy may have changed: a message said so, or one may have been lost. */
+  onChange?(kind: 'services' | 'customers'): void;
 }
 
-const CONNECT_WAIT_MS = 1500;
-const GOODBYE_WAIT_MS = 500;
-const UNFINISHED_WAIT_MS = 3000;
+const CONNECT_TIMEOUT_MS = 1500;
+const GOODBYE_TIMEOUT_MS = 500;
+const PENDING_WORK_TIMEOUT_MS = 3000;
 /** Bounds the heartbeats that a burst of publishes or roll calls can cause. */
-const MIN_BEAT_GAP_MS = 50;
-/** A Redis that has just come back knows few of its workers, so the count is the highest of the last beats. */
+const MIN_HEARTBEAT_GAP_MS = 50;
+/** A Redis that has just come back knows few of its workers, so the count is the highest of the last few. */
 const COUNTS_KEPT = 3;
 
-const atMost = (waitMs: number, work: unknown): Promise<unknown> =>
+const withTimeout = (waitMs: number, work: unknown): Promise<unknown> =>
   Promise.race([work, sleep(waitMs, undefined, { ref: false })]);
 
 const packetSchema = z.object({ data: fleetMessageSchema });
 
-/** A worker's tie to its fleet: it hears messages, sends heartbeats, and counts the workers that share its Redis. */
+/** A worker's connection to its fleet: it receives messages, sends heartbeats, and counts the workers that share its Redis. */
 export class FleetLink {
   readonly redis: RedisClient;
   private readonly channels: FleetChannels;
   private readonly member: string;
-  private readonly beats: BackgroundTask;
+  private readonly heartbeats: BackgroundTask;
   private subscription: Subscription | undefined;
   private timer: NodeJS.Timeout | undefined;
   private counts = [1];
@@ -61,14 +61,14 @@ export class FleetLink {
 
   constructor(
     private readonly options: LinkOptions,
-    private readonly user: LinkUser,
+    private readonly callbacks: LinkCallbacks,
   ) {
     this.redis = connectRedis(options.redisUrl, { name: 'fleet', log: options.log });
     this.channels = fleetChannels(parseRedisUrl(options.redisUrl).database);
     this.member = `${options.nodeId}/${options.workerId}`;
-    this.beats = new BackgroundTask("A heartbeat can't be sent", options.log, async () => {
-      await this.send(describeWorker(options, user.state()));
-      await sleep(MIN_BEAT_GAP_MS, undefined, { ref: false });
+    this.heartbeats = new BackgroundTask("A heartbeat can't be sent", options.log, async () => {
+      await this.send(describeWorker(options, callbacks.state()));
+      await sleep(MIN_HEARTBEAT_GAP_MS, undefined, { ref: false });
     });
   }
 
@@ -80,7 +80,7 @@ export class FleetLink {
     return Math.max(...this.counts);
   }
 
-  /** Stands for the count until Redis gives one. */
+  /** Sets the count of workers to use until Redis gives one. */
   assumeWorkers(workers: number): void {
     this.counts = [workers];
     this.options.limiter.setWorkerCount(workers);
@@ -89,56 +89,59 @@ export class FleetLink {
   /** Resolves once Redis is connected, or soon if it isn't. */
   async start(): Promise<void> {
     const { redisUrl, log } = this.options;
-    const connected = whenReady(this.redis, CONNECT_WAIT_MS);
+    const connected = whenReady(this.redis, CONNECT_TIMEOUT_MS);
     this.subscription = subscribeRedis(redisUrl, {
       name: 'fleet-messages',
       log,
       channels: [this.channels.notices],
-      // The subscription may be quicker than the other connection, which ticks once it is ready.
-      onMessage: (_, text) => this.connected && this.hear(text),
-      onSubscribed: () => this.connected && this.tick(),
+      // The subscription may be quicker than the other connection, which polls once it is ready.
+      onMessage: (_, text) => this.connected && this.onMessage(text),
+      onSubscribed: () => this.connected && this.poll(),
     });
-    this.redis.on('ready', () => this.tick());
+    this.redis.on('ready', () => this.poll());
     this.timer = setInterval(() => {
-      this.tick();
+      this.poll();
       void this.count();
     }, HEARTBEAT_INTERVAL_MS).unref();
     if (await connected) await this.count();
   }
 
-  beat(): void {
-    void this.beats.run();
+  sendHeartbeat(): void {
+    void this.heartbeats.run();
   }
 
-  /** Gives `unfinished` a moment to end while Redis is still connected. */
-  async close(unfinished?: Promise<unknown>): Promise<void> {
-    void this.beats.stop();
+  /** Gives `pendingWork` a moment to end while Redis is still connected. */
+  async close(pendingWork?: Promise<unknown>): Promise<void> {
+    void this.heartbeats.stop();
     clearInterval(this.timer);
     this.subscription?.close();
-    const farewells = Promise.allSettled([
-      this.send({ ...describeWorker(this.options, this.user.state()), goodbye: true }),
+    const goodbyes = Promise.allSettled([
+      this.send({ ...describeWorker(this.options, this.callbacks.state()), goodbye: true }),
       this.redis.zrem(fleetKeys.workers, this.member),
     ]);
-    await Promise.all([atMost(GOODBYE_WAIT_MS, farewells), atMost(UNFINISHED_WAIT_MS, unfinished)]);
+    await Promise.all([
+      withTimeout(GOODBYE_TIMEOUT_MS, goodbyes),
+      withTimeout(PENDING_WORK_TIMEOUT_MS, pendingWork),
+    ]);
     this.redis.disconnect();
   }
 
-  private tick(): void {
-    this.user.onNews?.('services');
-    this.user.onNews?.('customers');
-    this.beat();
+  private poll(): void {
+    this.callbacks.onChange?.('services');
+    this.callbacks.onChange?.('customers');
+    this.sendHeartbeat();
   }
 
-  private hear(text: string): void {
+  private onMessage(text: string): void {
     let message: FleetMessage;
     try {
       message = readJson(packetSchema, text).data;
     } catch {
       return this.options.log.debug('Ignored a message that is not from a control plane');
     }
-    if (message.kind !== 'roll-call') return this.user.onNews?.(message.kind);
+    if (message.kind !== 'roll-call') return this.callbacks.onChange?.(message.kind);
     this.announcedTag = undefined;
-    this.beat();
+    this.sendHeartbeat();
   }
 
   // The connection logs its own failures, and the next beat makes up for a lost one.

@@ -32,7 +32,7 @@ export interface FleetSession {
 }
 
 /** Records that take longer may never come: their control plane may have ended halfway through the copy. */
-const CUSTOMERS_WAIT_MS = 30_000;
+const CUSTOMERS_TIMEOUT_MS = 30_000;
 
 /** Has a worker follow the control plane's copy in Redis. Resolves once the disk and Redis have each been tried. */
 export async function joinFleet(options: FleetOptions): Promise<FleetSession> {
@@ -46,7 +46,7 @@ export async function joinFleet(options: FleetOptions): Promise<FleetSession> {
       services: services.report(),
       customersRevision: customers.revision,
     }),
-    onNews: (kind) => void pulls[kind].run(),
+    onChange: (kind) => void pulls[kind].run(),
   });
   const copy = new RedisCopy(link.redis);
   const serviceFollower = new ServiceFollower(services, copy, files, log);
@@ -79,7 +79,7 @@ export async function joinFleet(options: FleetOptions): Promise<FleetSession> {
   const pulling = (what: string, follower: { pull(): Promise<boolean> }): BackgroundTask =>
     new BackgroundTask(`The ${what} can't be fetched from Redis`, log, async () => {
       if (!link.connected) throw new Error('there is no connection');
-      if (await follower.pull()) link.beat();
+      if (await follower.pull()) link.sendHeartbeat();
       void save();
     });
   const pulls = {
@@ -101,7 +101,7 @@ export async function joinFleet(options: FleetOptions): Promise<FleetSession> {
       const customersAreComing =
         customers.installation === undefined &&
         link.connected &&
-        performance.now() - configuredAt < CUSTOMERS_WAIT_MS;
+        performance.now() - configuredAt < CUSTOMERS_TIMEOUT_MS;
       ready = !customersAreComing;
       return ready;
     },

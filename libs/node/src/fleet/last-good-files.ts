@@ -25,7 +25,7 @@ export interface SavedServices {
   entries: ServiceEntry[];
 }
 
-export type SnapshotName = Omit<z.infer<typeof customersHeader>, 'format'>;
+export type SnapshotId = Omit<z.infer<typeof customersHeader>, 'format'>;
 
 const SERVICES = 'services.jsonl';
 const CUSTOMERS = 'customers.jsonl';
@@ -58,13 +58,13 @@ export class LastGoodFiles {
     return this.write(SERVICES, { installation }, entries);
   }
 
-  snapshotName(): Promise<SnapshotName | undefined> {
+  snapshotId(): Promise<SnapshotId | undefined> {
     return this.firstLine(CUSTOMERS, customersHeader);
   }
 
   /** The snapshot, then the changes since, each of which is named after the revision that it follows. */
   async *readCustomers(): AsyncGenerator<CustomerPage> {
-    let header: SnapshotName | undefined;
+    let header: SnapshotId | undefined;
     for await (const line of this.lines(CUSTOMERS)) {
       if (header) yield { revision: header.revision, entries: readJson(customerEntriesSchema, line) };
       else header = readJson(customersHeader, line);
@@ -78,12 +78,12 @@ export class LastGoodFiles {
     }
   }
 
-  async saveSnapshot(name: SnapshotName, pages: AsyncIterable<CustomerPage>): Promise<void> {
+  async saveSnapshot(name: SnapshotId, pages: AsyncIterable<CustomerPage>): Promise<void> {
     async function* lines(): AsyncGenerator<unknown> {
       for await (const page of pages) yield page.entries;
     }
     await this.write(CUSTOMERS, name, lines());
-    await this.removeWhatPrecedes(name);
+    await this.removeOutdatedFiles(name);
   }
 
   saveChanges(installation: string, changes: CustomerChanges): Promise<void> {
@@ -98,7 +98,7 @@ export class LastGoodFiles {
     return this.write(workersName(location), { workers });
   }
 
-  private async removeWhatPrecedes({ installation, revision }: SnapshotName): Promise<void> {
+  private async removeOutdatedFiles({ installation, revision }: SnapshotId): Promise<void> {
     for (const name of await readdir(this.directory)) {
       const path = join(this.directory, name);
       const [kind, writer, previous] = name.split('.');

@@ -11,13 +11,13 @@ import {
   type CustomersHead,
 } from '@weir/contracts';
 import type { RedisClient } from '@weir/redis';
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import type { z } from 'zod';
 import { checked, readJson } from './read-json';
 import { readUpdate, type ServiceUpdate } from './running-services';
 
 /** How many services or changes one call fetches: few, so that neither Redis nor the node pauses for long. */
-const BATCH = 20;
+const BATCH_SIZE = 20;
 
 /** Reads the copy that the control plane keeps in Redis. */
 export class RedisCopy {
@@ -38,14 +38,14 @@ export class RedisCopy {
 
   async services(wanted: readonly [id: string, revision: number][]): Promise<ServiceUpdate[]> {
     const updates: ServiceUpdate[] = [];
-    for (let start = 0; start < wanted.length; start += BATCH) {
-      const batch = wanted.slice(start, start + BATCH);
+    for (let start = 0; start < wanted.length; start += BATCH_SIZE) {
+      const batch = wanted.slice(start, start + BATCH_SIZE);
       const texts = await this.redis.hmget(fleetKeys.services, ...batch.map(([id]) => id));
       for (const [index, [id, revision]] of batch.entries()) {
         const text = texts[index];
         if (!text) throw new Error(`Redis has lost the service ${id}`);
         updates.push(readUpdate(id, revision, () => readJson(serviceEntrySchema, text)));
-        await nextTurn();
+        await yieldToEventLoop();
       }
     }
     return updates;
@@ -63,19 +63,25 @@ export class RedisCopy {
     }
   }
 
-  /** Follows the chain as far as it is unbroken. */
+  /** The changes after a revision, in order, up to the first gap. */
   async *changesAfter(start: number): AsyncGenerator<CustomerChanges> {
     let revision = start;
     for (;;) {
-      const batch = await this.redis.xrange(fleetKeys.customerChanges, `(${revision}-0`, '+', 'COUNT', BATCH);
+      const batch = await this.redis.xrange(
+        fleetKeys.customerChanges,
+        `(${revision}-0`,
+        '+',
+        'COUNT',
+        BATCH_SIZE,
+      );
       for (const [, [, text = '']] of batch) {
         const changes = readJson(customerChangesSchema, text);
         if (changes.previous !== revision) return;
         yield changes;
         revision = changes.revision;
-        await nextTurn();
+        await yieldToEventLoop();
       }
-      if (batch.length < BATCH) return;
+      if (batch.length < BATCH_SIZE) return;
     }
   }
 

@@ -9,7 +9,7 @@ interface ValidEntry {
   config?: ServiceConfig;
 }
 
-/** The last word received on a service, and the last that could be read. */
+/** A service's latest revision, and its latest entry that could be read. */
 export interface ServiceUpdate {
   id: string;
   revision: number;
@@ -47,7 +47,7 @@ export function readUpdate(id: string, revision: number, read: () => ServiceEntr
 export const updateOf = (entry: ServiceEntry): ServiceUpdate =>
   readUpdate(serviceIdOf(entry), entry.revision, () => entry);
 
-/** The services that a worker enforces. Each only ever moves to a later revision, and none leaves unless told. */
+/** The services that a worker enforces. Each only ever moves to a later revision, and is removed only by a retirement. */
 export class RunningServices {
   /** When the first config came, even an empty one, by `performance.now()`. */
   configuredAt: number | undefined;
@@ -61,12 +61,12 @@ export class RunningServices {
     return !held || revision > held.revision || (revision === held.revision && held.problem !== undefined);
   }
 
-  /** Another installation's revisions say nothing about these. */
-  disown(): void {
+  /** For a change of installation: the new one's revisions can't be compared with those held. */
+  markInherited(): void {
     for (const held of this.held.values()) held.revision = INHERITED;
   }
 
-  /** Swaps in all the arrivals at once. Says whether anything changed. */
+  /** Applies all the updates in one swap. Returns whether anything changed. */
   apply(updates: readonly ServiceUpdate[], { dropInherited = false } = {}): boolean {
     let changed = this.configuredAt === undefined;
     for (const update of updates) {

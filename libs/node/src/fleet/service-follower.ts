@@ -3,10 +3,10 @@ import type { LastGoodFiles } from './last-good-files';
 import type { RedisCopy } from './redis-copy';
 import { updateOf, type RunningServices } from './running-services';
 
-/** Keeps the running services up with Redis's copy, and the disk up with them. */
+/** Keeps the running services, and those on disk, in step with Redis's copy. */
 export class ServiceFollower {
   private installation: string | undefined;
-  /** Of the copy that was last read to its end. */
+  /** The stamp of the last copy that was read in full. */
   private stamp: string | undefined;
   private unsaved = false;
 
@@ -24,7 +24,7 @@ export class ServiceFollower {
     this.services.apply(saved.entries.map(updateOf));
   }
 
-  /** Fetches only what is newer than what runs. Says whether anything changed. */
+  /** Fetches only what is newer than what runs. Returns whether anything changed. */
   async pull(): Promise<boolean> {
     const head = await this.copy.servicesHead();
     if (!head?.stamp || head.stamp === this.stamp) return false;
@@ -34,7 +34,7 @@ export class ServiceFollower {
         { from: this.installation, to: head.installation },
         'The config now comes from another installation',
       );
-      this.services.disown();
+      this.services.markInherited();
     }
     this.installation = head.installation;
 
@@ -44,7 +44,7 @@ export class ServiceFollower {
     const after = await this.copy.servicesHead();
     if (!after?.stamp || after.installation !== head.installation) return false;
 
-    // A stranger who finds Redis empty must not switch off the limits that a running node enforces.
+    // Another installation that finds Redis empty must not switch off the limits that a running node enforces.
     const dropInherited = this.stamp === undefined || head.tookOver !== undefined;
     const changed = this.services.apply(updates, { dropInherited });
     this.stamp = head.stamp;

@@ -6,7 +6,7 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { channels, entry, startRig } from './test/rig';
 
-const STRANGER = '22222222-2222-4222-8222-222222222222';
+const OTHER_INSTALLATION = '22222222-2222-4222-8222-222222222222';
 
 let rig;
 beforeEach(async () => (rig = await startRig()));
@@ -138,7 +138,7 @@ describe("another installation's copy", () => {
     await rig.writeServices([entry('shop', 7), entry('mail', 7)]);
     const node = await rig.join();
     await rig.redis.flushall();
-    await rig.writeServices([entry('shop', 1)], { installation: STRANGER, ...head });
+    await rig.writeServices([entry('shop', 1)], { installation: OTHER_INSTALLATION, ...head });
     await node.runs(versions);
   });
 
@@ -146,7 +146,7 @@ describe("another installation's copy", () => {
     await rig.writeServices([entry('shop', 7), entry('mail', 7)]);
     await (await rig.join()).close();
     await rig.redis.flushall();
-    await rig.writeServices([entry('shop', 1)], { installation: STRANGER });
+    await rig.writeServices([entry('shop', 1)], { installation: OTHER_INSTALLATION });
     expect((await rig.join()).versions()).toEqual({ shop: 1 });
   });
 });

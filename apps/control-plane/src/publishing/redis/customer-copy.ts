@@ -5,19 +5,19 @@ import type { LocationContext } from '../location';
 import addPage from './add-page.lua';
 import writeCustomers from './write-customers.lua';
 
-// Work is counted in entries. A new snapshot is due once replaying the changes is more work than reading one.
+// A new snapshot is due once replaying the changes costs a node more than reading one. Costs are in entries.
 const WORK_PER_CHANGE = 100;
 const WORK_PER_PAGE = 1000;
 const MIN_BACKLOG = 50_000;
 
-type Expected = Partial<Pick<CustomersHead, 'epoch' | 'snapshot'>>;
+type ExpectedHead = Partial<Pick<CustomersHead, 'epoch' | 'snapshot'>>;
 
 /**
  * The caller records and blocks in one location's Redis: a snapshot, and a stream of the changes since.
  * The two are written apart, so a block doesn't wait for a million records to be copied.
  */
 export class CustomerCopy {
-  /** What a new node would have loaded, at the last sync. */
+  /** The revision that a new node would have loaded at the last sync. */
   revision: number | undefined;
 
   constructor(
@@ -25,11 +25,11 @@ export class CustomerCopy {
     private readonly context: LocationContext,
   ) {}
 
-  /** Appends the changes that Redis lacks. Says whether it wrote. */
+  /** Appends the changes that Redis lacks. Returns whether it wrote. */
   async update(): Promise<boolean> {
     const { customers, clock } = this.context;
     const fields = await this.redis.hgetall(fleetKeys.customersHead);
-    const head = await this.usable(fields);
+    const head = await this.validHead(fields);
     // Read after the head, so a head beyond it can only mean that the database was restored.
     const latest = await customers.revision();
     this.revision = head?.snapshot ? head.revision : undefined;
@@ -47,14 +47,14 @@ export class CustomerCopy {
     return true;
   }
 
-  /** Writes a snapshot where there is none, or where one is due. Says whether it wrote. */
+  /** Writes a snapshot where there is none, or where one is due. Returns whether it wrote. */
   async renewSnapshot(stopping: AbortSignal): Promise<boolean> {
     const { customers } = this.context;
-    const head = await this.usable(await this.redis.hgetall(fleetKeys.customersHead));
+    const head = await this.validHead(await this.redis.hgetall(fleetKeys.customersHead));
     if (!head) return false;
     if (head.snapshot && head.backlog < Math.max(MIN_BACKLOG, head.snapshotPages * WORK_PER_PAGE))
       return false;
-    // A restored database can't say what the set was at a revision that it has lost.
+    // After a restore, the database lacks the head's revision, so its rows would be a wrong snapshot of it.
     if (head.revision > (await customers.revision())) return false;
 
     const id = randomUUID();
@@ -75,8 +75,8 @@ export class CustomerCopy {
     return written;
   }
 
-  /** The head, if it is this installation's and the keys that it speaks of are all there. */
-  private async usable(fields: Record<string, string>): Promise<CustomersHead | undefined> {
+  /** The head, if it is this installation's and Redis still has the snapshot and stream that it names. */
+  private async validHead(fields: Record<string, string>): Promise<CustomersHead | undefined> {
     const head = customersHeadSchema.safeParse(fields).data;
     if (head?.installation !== this.context.installation) return undefined;
     const keys = [
@@ -86,11 +86,11 @@ export class CustomerCopy {
     return keys.length === 0 || (await this.redis.exists(keys)) === keys.length ? head : undefined;
   }
 
-  /** False if the database's chain doesn't go on from that revision. */
-  private async appendAfter(start: number, expected: Expected): Promise<boolean> {
-    let linked = false;
+  /** False if the database's log has no change that follows that revision. */
+  private async appendAfter(start: number, expected: ExpectedHead): Promise<boolean> {
+    let found = false;
     for await (const changes of this.context.customers.changesAfter(start)) {
-      linked = true;
+      found = true;
       const { previous, revision, entries } = changes;
       const work = WORK_PER_CHANGE + entries.length;
       const written = await this.write(expected, [
@@ -102,11 +102,11 @@ export class CustomerCopy {
       ]);
       if (written && expected.snapshot) this.revision = revision;
     }
-    return linked;
+    return found;
   }
 
   private async write(
-    { epoch = '', snapshot = '' }: Expected,
+    { epoch = '', snapshot = '' }: ExpectedHead,
     step: (string | number)[],
     ...moreKeys: string[]
   ): Promise<boolean> {

@@ -16,9 +16,9 @@ import { ServiceCopy } from './service-copy';
 import { TransportClient } from './transport';
 
 /** How long an API call waits for a delivery before it answers all the same. */
-const TIMEOUT_MS = 250;
+const DELIVERY_TIMEOUT_MS = 250;
 
-/** A location whose nodes share a Redis. The copy is written first, and a message then tells them to look. */
+/** A location whose nodes share a Redis. The copy is written first, and a message then tells them to read it. */
 export class RedisLocation implements Location {
   readonly name: string;
   readonly url: string;
@@ -30,7 +30,7 @@ export class RedisLocation implements Location {
   private readonly customerCopy: CustomerCopy;
   private readonly tasks: Record<'services' | 'customers' | 'snapshot' | 'rollCall', BackgroundTask>;
   private readonly stopping = new AbortController();
-  private rollCallWanted = false;
+  private rollCallRequested = false;
 
   constructor(
     { name, url }: LocationSetting,
@@ -45,29 +45,32 @@ export class RedisLocation implements Location {
     this.customerCopy = new CustomerCopy(this.redis, context);
 
     const task = (
-      complaint: string,
+      failureMessage: string,
       kind: FleetMessage['kind'],
       work: () => boolean | Promise<boolean>,
     ): BackgroundTask =>
-      new BackgroundTask(complaint, log, async () => {
+      new BackgroundTask(failureMessage, log, async () => {
         // The connection reports its own loss.
         if (this.connected && (await work())) await this.emit(kind);
       });
-    const ifOurs = (work: () => Promise<boolean>) => () => this.serviceCopy.revisions !== undefined && work();
+    const ifOwnCopy = (work: () => Promise<boolean>) => () =>
+      this.serviceCopy.revisions !== undefined && work();
     const undelivered = `Caller records and blocks can't be delivered to ${name}`;
     this.tasks = {
       services: task(`Config can't be delivered to ${name}`, 'services', () => this.serviceCopy.update()),
       customers: task(
         undelivered,
         'customers',
-        ifOurs(() => this.customerCopy.update()),
+        ifOwnCopy(() => this.customerCopy.update()),
       ),
       snapshot: task(
         undelivered,
         'customers',
-        ifOurs(() => this.customerCopy.renewSnapshot(this.stopping.signal)),
+        ifOwnCopy(() => this.customerCopy.renewSnapshot(this.stopping.signal)),
       ),
-      rollCall: task(`The nodes in ${name} can't be called`, 'roll-call', () => this.takeRollCallWish()),
+      rollCall: task(`The nodes in ${name} can't be asked for their services`, 'roll-call', () =>
+        this.consumeRollCallRequest(),
+      ),
     };
 
     this.client = new TransportClient(this.redis);
@@ -76,11 +79,11 @@ export class RedisLocation implements Location {
   }
 
   deliverServices(): Promise<void> {
-    return this.briefly(this.tasks.services.run());
+    return this.withTimeout(this.tasks.services.run());
   }
 
   deliverCustomers(): Promise<void> {
-    return this.briefly(this.tasks.customers.run());
+    return this.withTimeout(this.tasks.customers.run());
   }
 
   async sync(): Promise<void> {
@@ -94,12 +97,12 @@ export class RedisLocation implements Location {
   recordHeartbeat(heartbeat: Heartbeat): void {
     // Nodes that follow another installation's copy are not part of this fleet.
     if (this.serviceCopy.foreign) return;
-    if (!this.context.workers.record(this.name, heartbeat)) this.rollCallWanted = true;
+    if (!this.context.workers.record(this.name, heartbeat)) this.rollCallRequested = true;
   }
 
   /** Asks every worker for a heartbeat that lists its services. */
   requestRollCall(): void {
-    this.rollCallWanted = true;
+    this.rollCallRequested = true;
     void this.tasks.rollCall.run();
   }
 
@@ -121,7 +124,7 @@ export class RedisLocation implements Location {
     this.stopping.abort();
     const stopped = Promise.all(Object.values(this.tasks).map((task) => task.stop()));
 
-    await this.briefly(stopped);
+    await this.withTimeout(stopped);
     this.redis.disconnect();
   }
 
@@ -134,13 +137,13 @@ export class RedisLocation implements Location {
     await lastValueFrom(this.client.emit(this.channels.notices, message), { defaultValue: undefined });
   }
 
-  private takeRollCallWish(): boolean {
-    const wanted = this.rollCallWanted;
-    this.rollCallWanted = false;
+  private consumeRollCallRequest(): boolean {
+    const wanted = this.rollCallRequested;
+    this.rollCallRequested = false;
     return wanted;
   }
 
-  private async briefly(work: Promise<unknown>): Promise<void> {
-    await Promise.race([work, sleep(TIMEOUT_MS, undefined, { ref: false })]);
+  private async withTimeout(work: Promise<unknown>): Promise<void> {
+    await Promise.race([work, sleep(DELIVERY_TIMEOUT_MS, undefined, { ref: false })]);
   }
 }

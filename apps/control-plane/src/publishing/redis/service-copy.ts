@@ -4,14 +4,14 @@ import { randomUUID } from 'node:crypto';
 import type { LocationContext } from '../location';
 import writeServices from './write-services.lua';
 
-/** After a refusal, an emptied Redis is left this long for the installation that it belonged to. */
-const DEFERENCE_MS = 10_000;
+/** If another installation's copy vanishes, as when Redis restarts, that installation has this long to write it again. */
+const OWNER_GRACE_MS = 10_000;
 
 /** The live services in one location's Redis. */
 export class ServiceCopy {
   /** What Redis held at the last sync. Absent while the copy isn't this installation's. */
   revisions: ReadonlyMap<string, number> | undefined;
-  private refused: { owner: string; at: number } | undefined;
+  private otherOwner: { owner: string; at: number } | undefined;
 
   constructor(
     private readonly redis: RedisClient,
@@ -19,10 +19,10 @@ export class ServiceCopy {
   ) {}
 
   get foreign(): boolean {
-    return this.refused !== undefined;
+    return this.otherOwner !== undefined;
   }
 
-  /** Writes what Redis lacks. Says whether it wrote. */
+  /** Writes what Redis lacks. Returns whether it wrote. */
   async update(): Promise<boolean> {
     const { services, clock, installation } = this.context;
     const head = await this.redis.hgetall(fleetKeys.head);
@@ -49,12 +49,12 @@ export class ServiceCopy {
 
   private checkOwner(owner: string | undefined): void {
     const { installation, takeOver } = this.context;
-    if (owner === installation || (owner && owner === takeOver)) this.refused = undefined;
-    else if (owner) this.refused = { owner, at: performance.now() };
-    if (!this.refused || performance.now() - this.refused.at > DEFERENCE_MS) return;
+    if (owner === installation || (owner && owner === takeOver)) this.otherOwner = undefined;
+    else if (owner) this.otherOwner = { owner, at: performance.now() };
+    if (!this.otherOwner || performance.now() - this.otherOwner.at > OWNER_GRACE_MS) return;
     throw new Error(
-      `its Redis holds the config of another installation (${this.refused.owner}), so this control plane ` +
-        `refuses to touch it. Check DATABASE_URL. To replace that config on purpose, set WEIR_TAKE_OVER=${this.refused.owner}.`,
+      `its Redis holds the config of another installation (${this.otherOwner.owner}), so this control plane ` +
+        `refuses to touch it. Check DATABASE_URL. To replace that config on purpose, set WEIR_TAKE_OVER=${this.otherOwner.owner}.`,
     );
   }
 

@@ -1,7 +1,7 @@
 #!lua flags=allow-oom
 -- Changes the copy of caller records and blocks, if it is still as the control plane last read it: otherwise
--- another has been quicker, or Redis was emptied. Returns whether it did.
--- ARGV: installation, the epoch that was read, the step, then the step's own.
+-- another control plane wrote first, or Redis was emptied. Returns 1 if it made the change.
+-- ARGV: installation, the epoch that was read, the step, then the step's arguments.
 local owner, head, changes, oldSnapshot, newSnapshot = KEYS[1], KEYS[2], KEYS[3], KEYS[4], KEYS[5]
 local installation, epoch, step = ARGV[1], ARGV[2], ARGV[3]
 local READERS_GRACE_MS = 60000
