@@ -6,7 +6,7 @@ export function register(program: Command): void {
     .command('replay')
     .description('show what a quota file would have done to the requests in an access log')
     .argument('<file>', 'a quota file, or a folder of them')
-    .argument('<log>', 'an access log: combined, common or JSON lines, gzipped or not; - for stdin')
+    .argument('<log>', 'the access log of a proxy, load balancer or CDN, gzipped or not; - for stdin')
     .option('--against <file>', 'another quota file, to compare it with')
     .option('--service <name>', "the service that the log is of, where its lines don't tell")
     .option('--location <name>', 'the location that the log is from, for overrides')

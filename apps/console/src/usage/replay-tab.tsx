@@ -80,8 +80,8 @@ export function ReplayTab(): ReactNode {
             </ActionButton>
           </Group>
           <Detail>
-            Combined, common or JSON lines; up to {uploadLimits.megabytes} MB once gzipped, which this page
-            does for you. The log is not kept.
+            From a proxy, load balancer or CDN, as text or JSON; up to {uploadLimits.megabytes} MB once
+            gzipped, which this page does for you. The log is not kept.
           </Detail>
           {replay.error && <Alert color="red">{replay.error.message}</Alert>}
         </Stack>

@@ -1,47 +1,75 @@
-import { namedBy } from '../named-facts';
 import type { ServicePolicy } from '@weir/policy';
+import { UserError } from '@weir/runtime';
+import { namedBy } from '../named-facts';
 import type { PastRequest } from '../simulation/past-request';
-import { JsonLines } from './json-line';
-import { parseTextLine } from './text-line';
+import { LineParser } from './formats/line-parser';
+import { IndentedJson } from './indented-json';
 
 const MAX_NAMED_LINES = 5;
+/** In an upload, how many lines without a request may come in a row, and how many for each request. */
+const MAX_OTHER_LINES = { inARow: 20_000, perRequest: 20 };
+/** A long line counts as one for each so many characters. */
+const LINE_LENGTH = 200;
+/** A line of an indented object counts as this part of a line, since an entry may have a hundred. */
+const INDENTED_LINE_WEIGHT = 0.1;
 
-/** The headers that can change what these documents do with a request. */
+export const KNOWN_FORMATS =
+  'Replay reads the default access logs of common proxies, load balancers and CDNs, and lines of JSON with a ' +
+  'time and a path.';
+
+/** The headers that can change what these documents do with a request. `X-Forwarded-For` is always read. */
 function headersUsedBy(policies: readonly ServicePolicy[]): string[] {
   const names = policies.flatMap(({ rules, apiKey, user }) => [
     ...namedBy(rules, 'header'),
     'header' in apiKey ? apiKey.header : 'authorization',
     ...(user && 'header' in user ? [user.header] : []),
   ]);
-  return [...new Set([...names, 'x-forwarded-for', 'origin', 'access-control-request-method'])];
+  const all = new Set([...names, 'origin', 'access-control-request-method']);
+  all.delete('x-forwarded-for');
+  return [...all];
 }
 
-/** Some log formats end each object with a comma. */
-function withoutComma(line: string): string {
-  return line.endsWith(',') ? line.slice(0, -1) : line;
-}
-
-/** Turns lines of any known format into requests, and keeps count of those that are none. */
+/** Turns a log's lines into requests, and keeps count of the lines that hold none. */
 export class LogReader {
   skippedLines = 0;
   readonly firstSkippedLines: number[] = [];
   private lineNumber = 0;
-  private readonly headers: string[];
-  private readonly json: JsonLines;
+  private otherLines = 0;
+  private readonly parser: LineParser;
+  private readonly indented = new IndentedJson();
 
-  constructor(policies: readonly ServicePolicy[]) {
-    this.headers = headersUsedBy(policies);
-    this.json = new JsonLines(this.headers);
+  /** With `refusesJunk`, it throws once the log has proved to be mostly something else. */
+  constructor(
+    policies: readonly ServicePolicy[],
+    private readonly refusesJunk: boolean = false,
+  ) {
+    this.parser = new LineParser(headersUsedBy(policies));
+  }
+
+  /** How many requests came in each format. */
+  get formats(): ReadonlyMap<string, number> {
+    return this.parser.formats;
   }
 
   read(rawLine: string): PastRequest | undefined {
     this.lineNumber++;
     const line = rawLine.trim();
-    if (line === '' || line.startsWith('#')) return undefined;
-    const request = line.startsWith('{')
-      ? this.json.parse(withoutComma(line))
-      : parseTextLine(line, this.headers);
-    if (!request && ++this.skippedLines <= MAX_NAMED_LINES) this.firstSkippedLines.push(this.lineNumber);
-    return request;
+    const isIndented = line !== '' && this.indented.takes(line);
+    const entry = isIndented ? this.indented.add(line, rawLine.length - rawLine.trimStart().length) : line;
+    const request = entry ? this.parser.parse(entry) : undefined;
+    if (request) {
+      this.otherLines = Math.max(0, this.otherLines - MAX_OTHER_LINES.perRequest);
+      return request;
+    }
+    const isContent = entry && !entry.startsWith('#') && entry !== '[' && entry !== ']';
+    if (isContent && ++this.skippedLines <= MAX_NAMED_LINES) this.firstSkippedLines.push(this.lineNumber);
+    this.otherLines += Math.max(entry === undefined ? INDENTED_LINE_WEIGHT : 1, rawLine.length / LINE_LENGTH);
+    if (this.refusesJunk && this.otherLines > MAX_OTHER_LINES.inARow) {
+      throw new UserError(
+        `Up to line ${this.lineNumber.toLocaleString('en')}, too much of the log holds no request. ${KNOWN_FORMATS} ` +
+          'Take the other lines out, or use the command weir replay, which skips any number.',
+      );
+    }
+    return undefined;
   }
 }

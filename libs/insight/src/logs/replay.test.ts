@@ -93,6 +93,67 @@ test('what is no log, a damaged one or one too large is refused with its cause',
   expect(await replay('', rules)).toMatchObject({ requests: 0, notes: ['The log is empty.'] });
 });
 
+describe('an upload', () => {
+  /** Endless, so that only a refusal ends the test. */
+  async function upload(start, repeated) {
+    const chunk = Buffer.from(repeated.repeat(Math.ceil(65_536 / repeated.length)));
+    let bytes = 0;
+    function* chunks() {
+      yield Buffer.from(start);
+      for (; ; bytes += chunk.length) yield chunk;
+    }
+    const options = { policies: [quota(perAddress('1/min')).policy], maxBytes: 2 ** 28 };
+    const { message } = await replayLog(Readable.from(chunks(), { highWaterMark: 1 }), options).catch(
+      (error) => error,
+    );
+    return { message, megabytes: Math.ceil(bytes / 2 ** 20) };
+  }
+  const good = `${busyMinute.join('\n')}\n`;
+
+  test.each([
+    ['junk lines', '', '{x}\n', 1],
+    ['blank lines', '', '\n', 1],
+    ['comments', '', '#\n', 1],
+    ['open objects', '', '{\n "a":1,\n', 1],
+    ['junk after good lines', good.repeat(500), 'x\n', 1],
+    ['junk with a good line now and then', '', `${good}${'x\n'.repeat(999)}`, 1],
+    ['long junk lines', '', `${'x'.repeat(60_000)}\n`, 5],
+  ])('of %s is refused early', async (_, start, repeated, megabytes) => {
+    const refusal = await upload(start, repeated);
+    expect(refusal.message).toContain('too much of the log holds no request');
+    expect(refusal.megabytes).toBeLessThanOrEqual(megabytes);
+  });
+
+  test.each(['x', '\r'])('of one endless line of %j is refused early', async (character) => {
+    expect(await upload(good, character)).toEqual({
+      message: expect.stringContaining('64 kB'),
+      megabytes: 5,
+    });
+  });
+
+  test('that is packed in another way is refused by name', async () => {
+    const rules = perAddress('1/min');
+    await expect(replay(gzipSync(gzipSync(good)), rules)).rejects.toThrow('gzipped twice');
+    await expect(replay(`PK\x03\x04${good}`, rules)).rejects.toThrow('a zip file');
+  });
+
+  test("may have other programs' lines among its requests, and a local log any number", async () => {
+    const policies = [quota(perAddress('1/min')).policy];
+    const run = (log, maxBytes) => replayLog(Readable.from([Buffer.from(log)]), { policies, maxBytes });
+    const mixed = `${busyMinute[0]}\n${'db-1  | checkpoint\n'.repeat(15)}`.repeat(2000);
+    expect(await run(mixed, 2 ** 28)).toMatchObject({ requests: 2000, skippedLines: 30_000 });
+    expect(await run('x\n'.repeat(30_000) + good)).toMatchObject({ requests: 6, skippedLines: 30_000 });
+  });
+});
+
+test('a log of two servers, or of routes in place of paths, is said to be so', async () => {
+  const route = { ip: '203.0.113.1', requestTime: '15/Jan/2030:12:00:00 +0000', resourcePath: '/pets/{id}' };
+  expect((await replay([busyMinute[0], JSON.stringify(route)], perAddress('1/min'))).notes).toEqual([
+    expect.stringContaining('1 request as common or combined, 1 request as JSON'),
+    expect.stringContaining('For 1 request the log has a route'),
+  ]);
+});
+
 test('keys are found in headers, and shown only as fingerprints', async () => {
   const caddy = (key) =>
     JSON.stringify({

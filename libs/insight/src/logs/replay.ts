@@ -7,12 +7,15 @@ import type { PastRequest } from '../simulation/past-request';
 import type { SimulatedDecision } from '../simulation/simulation';
 import { Trial } from '../simulation/trial';
 import { counted } from '../wording';
+import { clientOf } from './formats/log-entry';
 import { HostNames } from './host-names';
 import { linesOf } from './lines';
-import { LogReader } from './log-reader';
+import { KNOWN_FORMATS, LogReader } from './log-reader';
 import { LogRouter } from './log-router';
 import { notesOnRules } from './replay-notes';
 import { TimeSorter } from './time-sorter';
+
+const ROUTE_PARAMETER = /\/\{[\w+]{1,64}\}(?:\/|$)/;
 
 interface ReplayOptions {
   policies: readonly ServicePolicy[];
@@ -20,7 +23,7 @@ interface ReplayOptions {
   /** For overrides that name locations. */
   location?: string;
   trustedProxies?: readonly string[];
-  /** Of the log, unpacked. */
+  /** Of an uploaded log, unpacked. With it, a log that is mostly something else is refused early. */
   maxBytes?: number;
   /** Of the limiter, alive at once. */
   maxCounts?: number;
@@ -31,11 +34,14 @@ interface ReplayOptions {
 
 /** Runs an access log through the engine, in time order. Throws a `UserError` for what is no log. */
 export async function replayLog(log: AsyncIterable<Uint8Array>, options: ReplayOptions): Promise<Replay> {
-  const reader = new LogReader([...options.policies, ...(options.against ?? [])]);
+  const reader = new LogReader(
+    [...options.policies, ...(options.against ?? [])],
+    options.maxBytes !== undefined,
+  );
   const sorter = new TimeSorter<PastRequest>();
   const yielder = new Yielder();
   try {
-    for await (const lines of linesOf(log, options.maxBytes ?? Infinity)) {
+    for await (const lines of linesOf(log, options.maxBytes)) {
       let size = 0;
       for (const line of lines) {
         const request = reader.read(line);
@@ -49,8 +55,7 @@ export async function replayLog(log: AsyncIterable<Uint8Array>, options: ReplayO
     const { skippedLines, firstSkippedLines } = reader;
     if (sorter.count === 0 && skippedLines > 0) {
       throw new UserError(
-        `None of the log's ${counted(skippedLines, 'line')} is a request. A line must be in the combined or ` +
-          'common format, or a JSON object with a time and a path.',
+        `None of the log's ${counted(skippedLines, 'line')} is a request. ${KNOWN_FORMATS}`,
       );
     }
     const run = new LogRun(options);
@@ -60,7 +65,7 @@ export async function replayLog(log: AsyncIterable<Uint8Array>, options: ReplayO
       await yielder.pause();
       options.signal?.throwIfAborted();
     }
-    const { requests, allowed, refused, ...details } = run.finish();
+    const { requests, allowed, refused, ...details } = run.finish(reader.formats);
     return { requests, allowed, refused, skippedLines, ...details, firstSkippedLines };
   } finally {
     sorter.close();
@@ -77,6 +82,7 @@ class LogRun {
   private toMs: number | undefined;
   private wholeSeconds = true;
   private unbelieved = 0;
+  private routeTemplates = 0;
 
   constructor({ policies, against, trustedProxies, maxCounts, location = 'default' }: ReplayOptions) {
     const setting = { policies, trustedProxies, maxCounts };
@@ -91,17 +97,23 @@ class LogRun {
     request.ip = this.hostNames.addressOf(request.ip);
     const ruling = this.rule(subject, this.router, request);
     this.trial.add(request.atMs, ruling, against && this.rule(against, this.otherRouter, request));
+    if (request.path === undefined || ROUTE_PARAMETER.test(request.path)) this.routeTemplates++;
     this.fromMs ??= request.atMs;
     this.toMs = request.atMs;
     this.wholeSeconds &&= request.atMs % 1000 === 0;
     const facts = ruling?.identity.request;
-    if (facts?.stated?.ip && facts.header('x-forwarded-for')) this.unbelieved++;
+    const forwardedFor = facts?.stated?.ip && facts.header('x-forwarded-for');
+    if (forwardedFor && clientOf(forwardedFor) !== request.ip) this.unbelieved++;
   }
 
-  finish(): Omit<Replay, 'skippedLines' | 'firstSkippedLines'> {
+  finish(formats: ReadonlyMap<string, number>): Omit<Replay, 'skippedLines' | 'firstSkippedLines'> {
     const { trial, router, unbelieved, wholeSeconds } = this;
     const notes = [
       trial.subject.requests === 0 && 'The log is empty.',
+      formats.size > 1 &&
+        `The log mixes formats: ${[...formats].map(([name, count]) => `${counted(count, 'request')} as ${name}`).join(', ')}. A request that two servers logged counts twice.`,
+      this.routeTemplates > 0 &&
+        `For ${counted(this.routeTemplates, 'request')} the log has a route, such as /pets/{id} or $default, in place of the path. Rules that match or count by the missing part are not judged rightly.`,
       ...notesOnRules(trial.subject, wholeSeconds),
       ...(trial.against ? notesOnRules(trial.against, wholeSeconds) : []),
       router.strays > 0 &&
