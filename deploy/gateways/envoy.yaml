@@ -11,6 +11,9 @@ static_resources:
                 stat_prefix: shop
                 # Without this, Envoy takes the client's word for its address.
                 use_remote_address: true
+                # Behind load balancers, how many of them add to X-Forwarded-For. At 0, all of their clients count as
+                # one. Above 0, clients must not be able to reach Envoy directly.
+                xff_num_trusted_hops: 0
                 route_config:
                   virtual_hosts:
                     - name: shop
@@ -23,9 +26,25 @@ static_resources:
                             - remote_address: {}
                             - request_headers: { header_name: ':method', descriptor_key: method }
                             - request_headers: { header_name: ':path', descriptor_key: path }
-                            # Without skip_if_absent, a request that has no key would not be checked at all.
+                            # Weir sees only the headers that are listed here. Add any other that your rules or
+                            # `identity` name. Without skip_if_absent, a request that lacks one would not be checked.
                             - request_headers:
-                                { header_name: x-api-key, descriptor_key: api_key, skip_if_absent: true }
+                                header_name: x-api-key
+                                descriptor_key: header:x-api-key
+                                skip_if_absent: true
+                            - request_headers:
+                                header_name: authorization
+                                descriptor_key: header:authorization
+                                skip_if_absent: true
+                            # For `corsOrigins`, and to tell preflights from other requests.
+                            - request_headers:
+                                header_name: origin
+                                descriptor_key: header:origin
+                                skip_if_absent: true
+                            - request_headers:
+                                header_name: access-control-request-method
+                                descriptor_key: header:access-control-request-method
+                                skip_if_absent: true
                 http_filters:
                   - name: envoy.filters.http.ratelimit
                     typed_config:

@@ -1,5 +1,9 @@
-# ingress-nginx asks Weir about each request. The controller's ConfigMap must allow snippets:
-# `allow-snippet-annotations: "true"` and `annotations-risk-level: Critical`.
+# ingress-nginx asks Weir about each request. That project was retired in March 2026 and gets no security fixes, so
+# this is for clusters that still run it.
+#
+# The controller's ConfigMap must allow snippets: `allow-snippet-annotations: "true"` and
+# `annotations-risk-level: Critical`. Behind a load balancer that adds to X-Forwarded-For, it also needs
+# `enable-real-ip: "true"`, and the balancer's addresses in `proxy-real-ip-cidr`.
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -14,7 +18,8 @@ metadata:
   name: shop
   namespace: shop
   annotations:
-    nginx.ingress.kubernetes.io/auth-url: http://weir.weir.svc.cluster.local:8081/v1/auth-request/shop
+    # In place of `default`, name the namespace that deploy/kubernetes was applied to.
+    nginx.ingress.kubernetes.io/auth-url: http://weir-data-plane.default.svc.cluster.local:8081/v1/auth-request/shop
     nginx.ingress.kubernetes.io/auth-proxy-set-headers: shop/weir-headers
     # The controller sets X-Forwarded-For itself.
     nginx.ingress.kubernetes.io/auth-snippet: |
@@ -26,15 +31,15 @@ metadata:
       auth_request_set $weir_outcome $upstream_http_x_weir_outcome;
       auth_request_set $weir_retry_after $upstream_http_retry_after;
       auth_request_set $weir_policy $upstream_http_ratelimit_policy;
-      auth_request_set $weir_standing $upstream_http_ratelimit;
+      auth_request_set $weir_ratelimit $upstream_http_ratelimit;
       add_header RateLimit-Policy $weir_policy always;
-      add_header RateLimit $weir_standing always;
+      add_header RateLimit $weir_ratelimit always;
       error_page 403 = @weir_403;
       error_page 500 = @weir_500;
     nginx.ingress.kubernetes.io/server-snippet: |
       location @weir_403 {
         add_header RateLimit-Policy $weir_policy always;
-        add_header RateLimit $weir_standing always;
+        add_header RateLimit $weir_ratelimit always;
         add_header Retry-After $weir_retry_after always;
         if ($weir_outcome = refused) {
           return 429;
@@ -56,4 +61,5 @@ spec:
           - path: /
             pathType: Prefix
             backend:
+              # Your application.
               service: { name: shop, port: { number: 80 } }

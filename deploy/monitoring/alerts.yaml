@@ -1,10 +1,22 @@
-# Prometheus rules for Weir's data plane. Scrape /metrics on each node's check port.
+# Prometheus rules for Weir's data plane. Scrape /metrics on each node's check port, at least once a minute.
+#
+# A rate needs two samples, so no window is under 150 s. Where any failure counts, `for` outlasts the window, so
+# that one failed request wakes nobody.
+#
+# A ServiceMonitor gives its targets a `service` label, and Prometheus then renames Weir's to `exported_service`.
+# label_replace names it back.
 groups:
   - name: weir
     rules:
+      - record: service_outcome:weir_requests:rate5m
+        expr: |
+          sum by (service, outcome) (
+            label_replace(rate(weir_requests_total[5m]), "service", "$1", "exported_service", "(.+)")
+          )
+
       - alert: WeirCountingWithoutRedis
-        expr: weir_store_available == 0 or rate(weir_store_fallback_decisions_total[1m]) > 0
-        for: 2m
+        expr: weir_store_available == 0 or rate(weir_store_fallback_decisions_total[150s]) > 0
+        for: 3m
         labels: { severity: critical }
         annotations:
           summary: '{{ $labels.instance }} is deciding without Redis'
@@ -19,7 +31,10 @@ groups:
           description: It goes on with the last good one. Its log names the cause.
 
       - alert: WeirNodeBehindOnConfig
-        expr: weir_config_version < on (service) group_left max by (service) (weir_config_version)
+        expr: |
+          label_replace(weir_config_version, "service", "$1", "exported_service", "(.+)")
+            < on (service) group_left
+          max by (service) (label_replace(weir_config_version, "service", "$1", "exported_service", "(.+)"))
         for: 2m
         labels: { severity: warning }
         annotations:
@@ -30,13 +45,13 @@ groups:
       - alert: WeirRefusalsJumped
         expr: |
           (
-            sum by (service) (rate(weir_requests_total{outcome="refused"}[5m]))
-              / sum by (service) (rate(weir_requests_total[5m])) > 0.05
+            sum by (service) (service_outcome:weir_requests:rate5m{outcome="refused"})
+              / sum by (service) (service_outcome:weir_requests:rate5m) > 0.05
           ) > 3 * (
-            sum by (service) (rate(weir_requests_total{outcome="refused"}[1h] offset 15m))
-              / sum by (service) (rate(weir_requests_total[1h] offset 15m))
+            sum by (service) (sum_over_time(service_outcome:weir_requests:rate5m{outcome="refused"}[1h] offset 15m))
+              / sum by (service) (sum_over_time(service_outcome:weir_requests:rate5m[1h] offset 15m))
           )
-          and sum by (service) (rate(weir_requests_total{outcome="refused"}[5m])) > 1
+          and sum by (service) (service_outcome:weir_requests:rate5m{outcome="refused"}) > 1
         for: 5m
         labels: { severity: warning }
         annotations:
@@ -44,8 +59,12 @@ groups:
           description: Its Usage page shows the rule and the callers. After a publish, consider a rollback.
 
       - alert: WeirAnswering503
-        expr: rate(weir_requests_total{outcome="unavailable"}[1m]) > 0 or rate(weir_proxy_shed_total[1m]) > 0
-        for: 2m
+        expr: |
+          label_replace(
+            rate(weir_requests_total{outcome="unavailable"}[150s]), "service", "$1", "exported_service", "(.+)"
+          ) > 0
+          or rate(weir_proxy_shed_total[150s]) > 0
+        for: 3m
         labels: { severity: critical }
         annotations:
           summary: '{{ $labels.instance }} is answering 503'

@@ -1,4 +1,4 @@
-import { behindNginx } from './test/behind-nginx';
+import { behindNginx } from './test/gateways';
 import { callEnvoyService, withHits } from './test/envoy-client';
 import { inTurn, send, startNode, stopNodes } from './test/node';
 

@@ -1,4 +1,4 @@
-import { behindNginx } from './test/behind-nginx';
+import { behindNginx } from './test/gateways';
 import { inTurn, send, startNode, statusesOf, stopNodes } from './test/node';
 
 const shop = `

@@ -2,7 +2,7 @@ import { status } from '@grpc/grpc-js';
 import { createRedisLimiter } from '@weir/limiter';
 import { startRedis } from '@weir/testing';
 import { pino } from 'pino';
-import { behindNginx } from './test/behind-nginx';
+import { behindNginx } from './test/gateways';
 import { callEnvoyService, entries } from './test/envoy-client';
 import { send, startNode, stopNodes } from './test/node';
 

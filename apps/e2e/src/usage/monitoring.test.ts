@@ -20,7 +20,12 @@ test('the alerts and the dashboard name only metrics, labels and outcomes that a
   const served = (await (await fetch(`${checkUrl}/metrics`)).text()).split('\n');
 
   const unknown = queries.flatMap((query) => {
-    const selectors = [...query.matchAll(/(weir_\w+)(?:\{([^}]*)\})?/g)];
+    // The recorded series and `exported_service` come from Prometheus. prometheus.test.ts runs the queries on it.
+    const asServed = query
+      .replaceAll('service_outcome:weir_requests:rate5m', 'weir_requests_total')
+      .replace(/exported_service!?="",/g, '')
+      .replaceAll('exported_service', 'service');
+    const selectors = [...asServed.matchAll(/(weir_\w+)(?:\{([^}]*)\})?/g)];
     expect(selectors).not.toEqual([]);
     const grouped = [...query.matchAll(/(?:by|on) \(([^)]*)\)/g)].flatMap(([, labels]) =>
       labels.split(', ').map((label) => `${label}=`),
