@@ -18,7 +18,7 @@ const programs = {
   redis: { present: onPath('redis-server'), apt: 'redis-server', dnf: 'redis', brew: 'redis' },
   nginx: { present: onPath('nginx'), apt: 'nginx', dnf: 'nginx', brew: 'nginx' },
   caddy: { present: onPath('caddy'), apt: 'caddy', dnf: 'caddy', brew: 'caddy' },
-  promtool: { present: onPath('promtool'), apt: 'promtool', dnf: '/usr/bin/promtool', brew: 'prometheus' },
+  promtool: { present: onPath('promtool'), apt: 'prometheus', dnf: '/usr/bin/promtool', brew: 'prometheus' },
   curl: { present: onPath('curl'), apt: 'curl', dnf: 'curl', brew: 'curl' },
   openssl: { present: onPath('openssl'), apt: 'openssl', dnf: 'openssl', brew: 'openssl' },
   script: { present: onPath('script'), apt: 'bsdutils', dnf: 'util-linux-script' },
