@@ -9,7 +9,7 @@ import { noImportCycle } from './tools/no-import-cycle.mjs';
 const tests = ['**/*.test.ts', '**/*.spec.ts', '**/test/**', '**/*.config.{ts,mts}'];
 
 export default defineConfig(
-  globalIgnores(['dist', '.nx', '.weir', 'test-results', '**/generated']),
+  globalIgnores(['dist', 'tmp', '.nx', '.weir', 'test-results', '**/generated']),
   js.configs.recommended,
   { languageOptions: { globals: globals.node }, rules: { eqeqeq: 'error' } },
   {

@@ -1,7 +1,7 @@
 // Bundles the `weir` executable. Each command is its own chunk, so a data plane never loads Nest.
 import { transformFile } from '@swc/core';
 import { build } from 'esbuild';
-import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
@@ -73,15 +73,9 @@ for (const file of [
   cpSync(`node_modules/swagger-ui-dist/${file}`, `dist/api-docs/${file}`);
 }
 
-// Bundled packages keep their licences.
-const bundled = new Set(
-  Object.keys(metafile.inputs).flatMap((path) => path.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []),
+// For tools/sbom.mjs: the files that left code in the bundle.
+const bundled = Object.values(metafile.outputs).flatMap(({ inputs }) =>
+  Object.keys(inputs).filter((file) => inputs[file].bytesInOutput > 0),
 );
-const notices = [...bundled].sort().map((folder) => {
-  const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
-  const texts = readdirSync(folder)
-    .filter((file) => /^(licen[cs]e|notice)/i.test(file))
-    .map((file) => readFileSync(`${folder}/${file}`, 'utf8'));
-  return [`## ${name} ${version} (${license})`, ...texts].join('\n\n');
-});
-writeFileSync('dist/licenses.md', notices.join('\n\n'));
+mkdirSync('tmp/bundled', { recursive: true });
+writeFileSync('tmp/bundled/server.json', JSON.stringify(bundled));

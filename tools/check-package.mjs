@@ -21,6 +21,7 @@ for (const source of process.argv.slice(2)) {
     `Installing from ${source}`,
     `npm install --global --engine-strict --prefix "${folder}" "${sources[source](folder)}"`,
   );
+  step('Its SBOM', `node tools/check-sbom.mjs "${join(folder, 'lib/node_modules/weir-limiter')}"`);
   toolEnvironment.WEIR_EXECUTABLE = join(folder, 'bin/weir');
   step(`weir up, installed from ${source}`, 'jest apps/e2e/src/up.test.ts');
 }
