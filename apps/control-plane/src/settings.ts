@@ -8,11 +8,13 @@ import {
   type Environment,
 } from '@weir/runtime';
 import { z } from 'zod';
+import { tlsSettings } from './database/tls';
 import { publishingSettings } from './publishing/settings';
 
 const settingsSchema = z.object({
   ...commonSettings,
   ...publishingSettings,
+  ...tlsSettings,
   DATABASE_URL: z
     .string()
     .regex(/^postgres(ql)?:\/\//, 'must be a URL such as postgres://user:password@host/database')

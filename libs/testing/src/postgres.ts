@@ -1,6 +1,6 @@
 import { execFileSync, type SpawnOptions } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { chownSync } from 'node:fs';
+import { chownSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client } from 'pg';
 import { freePort } from './ports';
@@ -20,7 +20,12 @@ export interface Postgres {
 const output = (command: string, ...args: string[]): string =>
   execFileSync(command, args, { encoding: 'utf8' }).trim();
 
-export async function startPostgres(): Promise<Postgres> {
+export interface PostgresOptions {
+  /** Files to write into the data directory before the start, such as `pg_hba.conf` or `server.crt`. */
+  files?: Record<string, string>;
+}
+
+export async function startPostgres({ files = {} }: PostgresOptions = {}): Promise<Postgres> {
   const programs = output('pg_config', '--bindir');
   const port = await freePort();
   const directory = scratchDirectory();
@@ -37,6 +42,12 @@ export async function startPostgres(): Promise<Postgres> {
     options,
   );
   if ((await initdb.exited) !== 0) throw new Error(`initdb failed:\n${initdb.output}`);
+
+  for (const [name, text] of Object.entries(files)) {
+    const path = join(directory.path, 'data', name);
+    writeFileSync(path, text, { mode: 0o600 });
+    if (options.uid !== undefined) chownSync(path, options.uid, options.gid!);
+  }
 
   async function launch(): Promise<TestProcess> {
     const args = ['-D', 'data', '-p', String(port), '-h', '127.0.0.1', '-k', '', '-c', 'fsync=off'];

@@ -9,6 +9,8 @@ export interface SqlSession {
 /** A Postgres server, or the embedded one. */
 export interface Connection {
   adapter: SqlDriverAdapterFactory;
+  /** The schema that a server was asked for. */
+  requestedSchema?: string;
   inTransaction(work: (session: SqlSession) => Promise<void>): Promise<void>;
   close(): Promise<void>;
 }

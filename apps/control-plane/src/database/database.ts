@@ -3,8 +3,9 @@ import { ApiProblem } from '../http/problem';
 import type { ControlPlaneOptions } from '../options';
 import type { ControlPlaneSettings } from '../settings';
 import type { Connection } from './connection';
-import { PrismaClient, type Prisma } from './generated/client';
+import { Prisma, PrismaClient } from './generated/client';
 import { migrate } from './migrate';
+import { recordRequestedSchema } from './schema';
 import { serverConnection } from './server-connection';
 
 export type Transaction = Prisma.TransactionClient;
@@ -36,10 +37,13 @@ export class Database {
     { assetsDirectory, log }: ControlPlaneOptions,
   ): Promise<Database> {
     const connection = settings.DATABASE_URL
-      ? serverConnection(settings.DATABASE_URL)
+      ? await serverConnection(settings.DATABASE_URL, settings, log)
       : await (await import('./embedded-connection')).embeddedConnection(settings.WEIR_DATA_DIR, log);
     try {
-      await connection.inTransaction((session) => migrate(session, join(assetsDirectory, 'migrations')));
+      await connection.inTransaction(async (session) => {
+        await migrate(session, join(assetsDirectory, 'migrations'), log);
+        if (connection.requestedSchema) await recordRequestedSchema(session, connection.requestedSchema);
+      });
     } catch (error) {
       await connection.close();
       throw error;
@@ -82,12 +86,17 @@ export class Database {
   }
 }
 
+/** Advisory locks span the whole database, so the key includes the schema. `public` is left out, as in every release. */
+function lockKey(name: readonly string[]): Prisma.Sql {
+  return Prisma.sql`hashtextextended(concat(${JSON.stringify(['weir', ...name])}::text, nullif(current_schema(), 'public')), 0)`;
+}
+
 /** Runs `work` under an advisory lock, which excludes other control planes too and lasts until `tx` ends. */
 export async function withAdvisoryLock<Result>(
   tx: Transaction,
   name: readonly string[],
   work: () => Promise<Result>,
 ): Promise<Result> {
-  await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${JSON.stringify(['weir', ...name])}, 0))`;
+  await tx.$executeRaw`SELECT pg_advisory_xact_lock(${lockKey(name)})`;
   return work();
 }

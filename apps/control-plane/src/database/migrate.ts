@@ -1,4 +1,4 @@
-import { messageOf, UserError } from '@weir/runtime';
+import { messageOf, UserError, type Logger } from '@weir/runtime';
 import { createHash, randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -16,32 +16,72 @@ const createHistory = `CREATE TABLE IF NOT EXISTS _prisma_migrations (
   applied_steps_count integer NOT NULL DEFAULT 0
 )`;
 
-async function appliedMigrations(session: SqlSession): Promise<string[]> {
-  await session.runScript(`SELECT pg_advisory_xact_lock(hashtext('weir:migrations')); ${createHistory}`);
-  const { rows } = await session.query<{ name: string }>(
-    'SELECT migration_name AS name FROM _prisma_migrations',
-  );
-  return rows.map(({ name }) => name);
+/** Makes control planes that start together migrate one after another. */
+export const MIGRATION_LOCK_SQL = "SELECT pg_advisory_xact_lock(hashtext('weir:migrations'))";
+
+interface MigrationRow {
+  name: string;
+  checksum: string;
+  finished: boolean;
 }
 
-/** Applies what is pending. Control planes that start together take turns, and a failure leaves nothing behind. */
-export async function migrate(session: SqlSession, directory: string): Promise<void> {
-  const known = readdirSync(directory).sort();
-  try {
-    const applied = await appliedMigrations(session);
-    const unknown = applied.find((name) => !known.includes(name));
-    if (unknown) {
+const checksumOf = (script: string): string => createHash('sha256').update(script).digest('hex');
+
+/** Like Prisma, this allows for a checkout that changed the line endings. */
+function matchesChecksum(script: string, checksum: string): boolean {
+  return ['\n', '\r\n'].some((ending) => checksumOf(script.replace(/\r?\n/g, ending)) === checksum);
+}
+
+/**
+ * The names of the applied migrations, read as `prisma migrate deploy` reads them: a row that was rolled back doesn't
+ * count, one that never finished stops the start, and one with another checksum is warned of.
+ */
+async function appliedMigrations(
+  session: SqlSession,
+  scripts: ReadonlyMap<string, string>,
+  log: Logger,
+): Promise<Set<string>> {
+  await session.runScript(`${MIGRATION_LOCK_SQL}; ${createHistory}`);
+  const { rows } = await session.query<MigrationRow>(
+    `SELECT migration_name AS name, checksum, finished_at IS NOT NULL AS finished
+     FROM _prisma_migrations WHERE rolled_back_at IS NULL`,
+  );
+  for (const { name, checksum, finished } of rows) {
+    const script = scripts.get(name);
+    if (script === undefined) {
+      throw new Error(`a newer release of Weir, or another program, wrote it (migration ${name} is unknown)`);
+    }
+    if (!finished) {
       throw new Error(
-        `a newer release of Weir, or another program, wrote it (migration ${unknown} is unknown)`,
+        `the migration ${name} failed or was interrupted. In its row of _prisma_migrations, set rolled_back_at ` +
+          'once you have undone its changes, or finished_at once you have completed them',
       );
     }
-    for (const name of known.filter((name) => !applied.includes(name))) {
-      const script = readFileSync(join(directory, name, 'migration.sql'), 'utf8');
+    if (!matchesChecksum(script, checksum)) {
+      log.warn(
+        `The migration ${name} was applied with another checksum than this release's, so the tables may differ.`,
+      );
+    }
+  }
+  return new Set(rows.map(({ name }) => name));
+}
+
+/** Applies what is pending. It all happens in the session's transaction, so a failure leaves nothing behind. */
+export async function migrate(session: SqlSession, directory: string, log: Logger): Promise<void> {
+  const scripts = new Map(
+    readdirSync(directory)
+      .sort()
+      .map((name) => [name, readFileSync(join(directory, name, 'migration.sql'), 'utf8')]),
+  );
+  try {
+    const applied = await appliedMigrations(session, scripts, log);
+    for (const [name, script] of scripts) {
+      if (applied.has(name)) continue;
       await session.runScript(script);
       await session.query(
         `INSERT INTO _prisma_migrations (id, checksum, migration_name, finished_at, applied_steps_count)
          VALUES ($1, $2, $3, now(), 1)`,
-        [randomUUID(), createHash('sha256').update(script).digest('hex'), name],
+        [randomUUID(), checksumOf(script), name],
       );
     }
   } catch (error) {
