@@ -7,8 +7,8 @@ export abstract class ControlPlaneOptions {
   /** Holds `console/`, `migrations/`, `threads/` and `api-docs/`. */
   abstract readonly assetsDirectory: string;
   abstract readonly log: Logger;
-  /** The data plane in this process, where there is no Redis to reach it through. */
+  /** The node of the `weir up` that started this process, where there is no Redis to reach it through. */
   abstract readonly localNode?: LocalNode;
-  /** The reports and counts of that data plane. */
+  /** The reports and counts of that node. */
   abstract readonly localUsage?: LocalUsage;
 }

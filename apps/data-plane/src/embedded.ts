@@ -18,7 +18,7 @@ export interface EmbeddedDataPlane {
   start(): Promise<DataPlane>;
 }
 
-/** A node in its control plane's process, with no Redis. Its counters wait on disk between runs. */
+/** The node of a `weir up` without Redis. Its counters wait on disk between runs. */
 export function createEmbeddedDataPlane(environment: Environment, log: Logger): EmbeddedDataPlane {
   const settings = readDataPlaneSettings(environment);
   const limiter = createMemoryLimiter();

@@ -39,10 +39,13 @@ export async function startDemoApi(environment: Environment): Promise<string> {
   const directory = readSettings(z.object(commonSettings), environment).WEIR_DATA_DIR;
   const file = join(directory, 'demo.json');
   const server = createServer(greet);
-  await listen(server, HOST, await readPort(file), `the demo API's port in ${file}`);
+  const saved = await readPort(file);
+  await listen(server, HOST, saved, `the demo API's port in ${file}`);
   const { port } = server.address() as AddressInfo;
-  await mkdir(directory, { recursive: true });
-  await writeFileAtomic(file, JSON.stringify({ format: 1, port }));
+  if (port !== saved) {
+    await mkdir(directory, { recursive: true });
+    await writeFileAtomic(file, JSON.stringify({ format: 1, port }));
+  }
   return localUrl(HOST, port);
 }
 

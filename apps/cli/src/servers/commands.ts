@@ -33,6 +33,12 @@ export function register(program: Command): void {
       await (await import('./data-plane')).runDataPlane(server, options.config);
     });
 
+  // What `weir up` starts for its control plane.
+  program.command('control-plane-child', { hidden: true }).action(async () => {
+    leaveSignalsToParent();
+    (await import('./control-plane-process/child')).runControlPlaneChild();
+  });
+
   // What a data plane with several workers starts for each of them.
   program.command('worker', { hidden: true }).action(async () => {
     leaveSignalsToParent();

@@ -1,8 +1,7 @@
-import { startControlPlane } from '@weir/control-plane';
 import { createEmbeddedDataPlane, startDataPlane } from '@weir/data-plane';
 import { demoQuota, startDemoApi } from '../demo/demo-api';
 import { shopQuota, startDemoTraffic } from '../demo/demo-traffic';
-import { assetsDirectory } from './assets';
+import { ControlPlaneProcess } from './control-plane-process/parent';
 import type { ServerProcess } from './signals';
 
 export interface UpOptions {
@@ -16,32 +15,28 @@ export async function up({ log, attach }: ServerProcess, { demo, traffic }: UpOp
   if (demo) environment.WEIR_TRUSTED_PROXIES ||= '127.0.0.0/8,::1';
 
   const embedded = environment.REDIS_URL?.trim() ? undefined : createEmbeddedDataPlane(environment, log);
-  const controlPlane = await startControlPlane({
-    environment,
-    assetsDirectory,
-    log,
-    localNode: embedded?.localNode,
-    localUsage: embedded?.localUsage,
-  });
+  const controlPlane = new ControlPlaneProcess({ environment, log, local: embedded });
+  const { setupLink, url } = await controlPlane.start();
   try {
     if (demo) {
       const upstream = await startDemoApi(environment);
       await controlPlane.publishIfEmpty(demoQuota(upstream));
       if (traffic) await controlPlane.publishIfEmpty(shopQuota(upstream));
     }
-    const dataPlane = await (embedded?.start() ?? startDataPlane({ environment, log }));
-    const stopTraffic = traffic ? startDemoTraffic(dataPlane.checkUrl, log) : undefined;
-    attach({
-      reload: () => dataPlane.reload(),
-      async close() {
+    const starting = embedded?.start() ?? startDataPlane({ environment, log });
+    const serving = starting.then((dataPlane) => {
+      const stopTraffic = traffic ? startDemoTraffic(dataPlane.checkUrl, log) : undefined;
+      async function close(): Promise<void> {
         await stopTraffic?.();
-        await dataPlane.close();
-        await controlPlane.close();
-      },
+        // The node goes first, so that its last usage report is stored.
+        await dataPlane.close().finally(() => controlPlane.close());
+      }
+      return { ...dataPlane, close };
     });
+    // The first worker takes requests while the others are still starting.
+    attach(serving);
 
-    const { setupLink, url } = controlPlane;
-    const { proxyUrl, checkUrl } = dataPlane;
+    const { proxyUrl, checkUrl } = await serving;
     const welcome = [
       '',
       'Weir is up. Ctrl+C stops it.',

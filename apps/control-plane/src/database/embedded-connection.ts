@@ -1,24 +1,20 @@
 // eslint-disable-next-line @typescript-eslint/triple-slash-reference -- the package ships no types
 /// <reference path="./fs-native-extensions.d.ts" />
-import { PGlite } from '@electric-sql/pglite';
 import { BackgroundTask, messageOf, UserError, type Logger } from '@weir/runtime';
 import { tryLock } from 'fs-native-extensions';
-import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, renameSync, rmSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { PrismaPGlite } from 'pglite-prisma-adapter';
 import type { Connection } from './connection';
+import { EmbeddedPostgres } from './embedded/embedded-postgres';
+import { prismaAdapter } from './embedded/prisma-adapter';
 
-const upkeepIntervalMs = 60_000;
-const upkeepDue = `
+const MAINTENANCE_INTERVAL_MS = 60_000;
+const MAINTENANCE_DUE = `
   SELECT format('VACUUM (ANALYZE) %I', relname) AS statement FROM pg_stat_user_tables
     WHERE greatest(n_dead_tup, n_mod_since_analyze) > 1000 + n_live_tup / 5
   UNION ALL
   SELECT 'CHECKPOINT' FROM pg_control_checkpoint() WHERE pg_current_wal_lsn() - redo_lsn > 32e6`;
-
-interface NodeFileSystem {
-  stream_ops: { fsync?(stream: { nfd?: number }): number };
-}
 
 /** Two processes on one directory would lose rows. The kernel frees this lock however its holder ends. */
 function lockDirectory(directory: string): number {
@@ -36,68 +32,48 @@ function lockDirectory(directory: string): number {
   );
 }
 
-/** Built aside and then renamed, so that a first start that is cut short leaves no half-made database. */
-async function createCluster(path: string): Promise<void> {
-  const draft = `${path}.new`;
-  rmSync(draft, { recursive: true, force: true });
-  mkdirSync(draft, { mode: 0o700 });
-  await (await PGlite.create(draft)).close();
-  renameSync(draft, path);
-}
-
-/** PGlite turns fsync off (`-F`), and its file system ignores the call. A commit must outlast a power cut. */
-async function openDurably(path: string): Promise<PGlite> {
-  const postgres = await PGlite.create(path, {
-    startParams: [
-      ...PGlite.defaultStartParams.filter((flag) => flag !== '-F'),
-      '-c',
-      'wal_sync_method=fsync',
-      '-c',
-      'timezone=UTC',
-    ],
-  });
-  const { NODEFS } = postgres.Module as unknown as { NODEFS: NodeFileSystem };
-  NODEFS.stream_ops.fsync = ({ nfd }) => {
-    if (nfd !== undefined) fsyncSync(nfd);
-    return 0;
-  };
-  return postgres;
-}
-
 /** PGlite has no background processes. Without this, its log and its dead rows would only ever grow. */
-function maintain(postgres: PGlite, log: Logger): () => Promise<void> {
-  const upkeep = new BackgroundTask('Cannot tidy the embedded database', log, async () => {
-    for (const { statement } of (await postgres.query<{ statement: string }>(upkeepDue)).rows) {
-      await postgres.exec(statement);
-      // Each statement blocks this thread, which may also be proxying.
-      await setImmediate();
-    }
-  });
-  upkeep.repeat(upkeepIntervalMs);
-  return () => upkeep.stop();
+async function maintain(database: EmbeddedPostgres): Promise<void> {
+  if (database.isFull) return;
+  const due = await database.use((postgres) => postgres.query<{ statement: string }>(MAINTENANCE_DUE));
+  for (const { statement } of due.rows) {
+    await database.use((postgres) => postgres.exec(statement));
+    // Each statement blocks this thread, which also serves the API.
+    await setImmediate();
+  }
+  database.holdReserve();
 }
 
 export async function embeddedConnection(dataDirectory: string, log: Logger): Promise<Connection> {
-  const lock = lockDirectory(resolve(dataDirectory));
-  const path = resolve(dataDirectory, 'database');
-  let postgres: PGlite;
+  const directory = resolve(dataDirectory);
+  const lock = lockDirectory(directory);
+  const database = new EmbeddedPostgres(directory, log);
   try {
-    if (!existsSync(path)) await createCluster(path);
-    postgres = await openDurably(path);
+    await database.open();
   } catch (error) {
     closeSync(lock);
-    throw new UserError(`Cannot open the embedded database in ${path}: ${messageOf(error)}`);
+    throw new UserError(
+      `Cannot open the embedded database in ${join(directory, 'database')}: ${messageOf(error)}`,
+    );
   }
-  const stopMaintenance = maintain(postgres, log);
+  const maintenance = new BackgroundTask("The embedded database can't be vacuumed", log, () =>
+    maintain(database),
+  );
+  maintenance.repeat(MAINTENANCE_INTERVAL_MS);
   return {
-    adapter: new PrismaPGlite(postgres),
+    adapter: prismaAdapter(database),
     inTransaction: (work) =>
-      postgres.transaction((tx) =>
-        work({ runScript: (script) => tx.exec(script), query: (sql, values) => tx.query(sql, values) }),
+      database.use((postgres) =>
+        postgres.transaction((tx) =>
+          work({
+            runScript: (script) => database.explaining(tx.exec(script)),
+            query: (sql, values) => database.explaining(tx.query(sql, values)),
+          }),
+        ),
       ),
     async close() {
-      await stopMaintenance();
-      await postgres.close();
+      await maintenance.stop();
+      await database.close();
       closeSync(lock);
     },
   };

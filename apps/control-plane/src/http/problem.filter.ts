@@ -10,6 +10,9 @@ import { ApiProblem, notFound } from './problem';
 const connectionTrouble =
   /\b(P10(01|02|08|17)|P20(24|28|37)|57P0\d|ECONN\w+)\b|Connection terminated|not queryable/;
 
+// Postgres's code for a full disk, as the embedded database gives it and as Prisma quotes a server's.
+const diskFull = /^53100 |Code: `53100`/;
+
 export function sendProblem(reply: FastifyReply, problem: ApiProblem): void {
   if (problem.status === 401) reply.header('www-authenticate', 'Bearer');
   if (problem.retryAfterSeconds) reply.header('retry-after', problem.retryAfterSeconds);
@@ -42,6 +45,12 @@ export class ProblemFilter implements ExceptionFilter {
 
   private async diagnose(error: unknown, route: string | undefined): Promise<ApiProblem> {
     const cause = `${(error as { code?: string }).code ?? ''} ${messageOf(error)}`.trim();
+    if (diskFull.test(cause)) {
+      this.options.log.warn({ route, cause }, "The database's disk is full");
+      const detail =
+        "The database's disk is full, so nothing can be changed until there is room again. Limits are still enforced.";
+      return new ApiProblem(507, 'disk-full', detail);
+    }
     if (connectionTrouble.test(cause) || !(await this.database.isAvailable())) {
       this.options.log.warn({ route, cause }, 'The database is not answering');
       return databaseUnavailable();

@@ -2,19 +2,23 @@ import type { CustomerPage, LocalNode } from '@weir/contracts';
 import { BackgroundTask } from '@weir/runtime';
 import type { Location, LocationContext, LocationState } from './location';
 
-/** The node in this process. What is delivered to it is enforced at once. */
+/** The node of a `weir up` without Redis. What is delivered to it is enforced at once. */
 export class LocalLocation implements Location {
   readonly name: string;
   private revisions: Map<string, number> | undefined;
   private customersRevision: number | undefined;
   private readonly services: BackgroundTask;
   private readonly customers: BackgroundTask;
+  private readonly heartbeats: BackgroundTask;
 
   constructor(
     private readonly node: LocalNode,
     private readonly context: LocationContext,
   ) {
-    this.name = node.heartbeat().location;
+    this.name = node.location;
+    this.heartbeats = new BackgroundTask("The node can't be reached", context.log, async () => {
+      context.workers.record(this.name, await node.heartbeat());
+    });
     this.services = new BackgroundTask("The config can't be read", context.log, () => this.applyServices());
     this.customers = new BackgroundTask("The caller records and blocks can't be read", context.log, () =>
       this.applyCustomers(),
@@ -23,12 +27,12 @@ export class LocalLocation implements Location {
 
   async deliverServices(): Promise<void> {
     await this.services.run();
-    this.context.workers.record(this.name, this.node.heartbeat());
+    await this.heartbeats.run();
   }
 
   async deliverCustomers(): Promise<void> {
     await this.customers.run();
-    this.context.workers.record(this.name, this.node.heartbeat());
+    await this.heartbeats.run();
   }
 
   async sync(): Promise<void> {
@@ -48,15 +52,17 @@ export class LocalLocation implements Location {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.services.stop(), this.customers.stop()]);
+    await Promise.all([this.services.stop(), this.customers.stop(), this.heartbeats.stop()]);
   }
 
   private async applyServices(): Promise<void> {
     const entries = [];
     for await (const batch of this.context.services.laterThan(this.revisions ?? new Map()))
       entries.push(...batch);
-    this.node.applyServices(entries);
-    this.revisions = new Map(this.node.heartbeat().services?.map(({ id, revision }) => [id, revision]));
+    await this.node.applyServices(entries);
+    if (this.revisions && entries.length === 0) return;
+    const { services } = await this.node.heartbeat();
+    this.revisions = new Map(services?.map(({ id, revision }) => [id, revision]));
   }
 
   private async applyCustomers(): Promise<void> {
@@ -64,7 +70,7 @@ export class LocalLocation implements Location {
     const latest = await customers.revision();
     if (this.customersRevision !== undefined) {
       for await (const changes of customers.changesAfter(this.customersRevision)) {
-        this.node.applyCustomers(changes);
+        await this.node.applyCustomers(changes);
         this.customersRevision = changes.revision;
       }
       clock.observe(this.customersRevision);

@@ -1,13 +1,14 @@
 import type { CustomerPage, ServiceEntry } from './copy';
 import type { Heartbeat } from './messages';
 
-/** The node in the control plane's own process, under `weir up` without Redis. Each call holds once it returns. */
+/** The node of a `weir up` without Redis, as its control plane sees it. A change is enforced once its call resolves. */
 export interface LocalNode {
+  readonly location: string;
   /** Changes the services named, and leaves the others. The first call, even with none, makes the node ready. */
-  applyServices(entries: readonly ServiceEntry[]): void;
+  applyServices(entries: readonly ServiceEntry[]): Promise<void>;
   /** Swaps in a whole set of records and blocks, once its last page is read. */
   replaceCustomers(pages: AsyncIterable<CustomerPage>): Promise<void>;
-  applyCustomers(page: CustomerPage): void;
-  /** With its services. */
-  heartbeat(): Heartbeat;
+  applyCustomers(page: CustomerPage): Promise<void>;
+  /** Always lists the node's services. */
+  heartbeat(): Promise<Heartbeat>;
 }

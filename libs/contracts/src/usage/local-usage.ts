@@ -1,7 +1,7 @@
 import type { ReportInbox, ReportKind } from './reports';
 import type { Allowance } from './usage';
 
-/** The reports and counts of the node in the control plane's own process. `service` is `tenant/name`. */
+/** The reports and counts of the node of a `weir up` without Redis. `service` is `tenant/name`. */
 export interface LocalUsage {
   location: string;
   inboxes: Record<ReportKind, ReportInbox>;
