@@ -1,7 +1,9 @@
 import type { IncomingMessage } from 'node:http';
 import { Fields } from './fields';
 
-/** The head of a request, whether node:http or the lean lane has read it. */
+export type HttpVersion = '1.0' | '1.1';
+
+/** The head of a request. */
 export class HttpRequest {
   readonly peerIsGateway = false;
 
@@ -10,6 +12,7 @@ export class HttpRequest {
     readonly target: string,
     readonly fields: Fields,
     readonly peer: string,
+    readonly version: HttpVersion = '1.1',
   ) {}
 
   static from({ method = '', url = '', rawHeaders, socket }: IncomingMessage): HttpRequest {

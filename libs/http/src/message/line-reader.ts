@@ -1,0 +1,78 @@
+import type { ByteQueue } from '../io/byte-queue';
+import { ParseError } from './parse-error';
+
+const TAB = 9;
+const LF = 10;
+const CR = 13;
+const SPACE = 32;
+const DELETE = 127;
+
+/**
+ * Reads the text parts of messages: heads, chunk sizes and trailers. Lines end in CRLF and hold no control
+ * character but tab. It resumes where it stopped, so each byte is looked at once however the input is split.
+ */
+export class LineReader {
+  /** These count from the start of the input. */
+  private scanned = 0;
+  private lineStart = 0;
+
+  constructor(
+    readonly input: ByteQueue,
+    private readonly maxBytes: number,
+  ) {}
+
+  /** The next line, without its CRLF, once it is whole. */
+  readLine(): string | undefined {
+    return this.scanLine() ? this.consume() : undefined;
+  }
+
+  /** The lines before the next empty one, each with its CRLF, once that has come. */
+  readBlock(): string | undefined {
+    while (this.scanLine()) {
+      if (this.scanned - this.lineStart === 2) return this.consume();
+      this.lineStart = this.scanned;
+    }
+    return undefined;
+  }
+
+  /**
+   * A block that starts with a request line or status line, after any empty lines. `startLine` fails a peer that
+   * speaks another protocol, without waiting for an empty line that may never come.
+   */
+  readHead(startLine: RegExp, description: string): string | undefined {
+    const hadStartLine = this.lineStart > 0;
+    let head = this.readBlock();
+    const followsEmptyLine = head === '';
+    while (head === '') head = this.readBlock();
+    const hasNewStartLine = this.lineStart > 0 && (followsEmptyLine || !hadStartLine);
+    const text = head ?? (hasNewStartLine ? this.input.peekText(this.lineStart) : undefined);
+    if (text !== undefined && !startLine.test(text)) throw new ParseError(`The ${description} is malformed.`);
+    return head;
+  }
+
+  private scanLine(): boolean {
+    const { bytes, start, end } = this.input;
+    const limit = Math.min(end, start + this.maxBytes);
+    let at = start + this.scanned;
+    for (; at < limit; at++) {
+      const byte = bytes[at]!;
+      if (byte >= SPACE ? byte !== DELETE : byte === TAB) continue;
+      if (byte === CR && at + 1 === limit) break;
+      if (byte !== CR || bytes[at + 1] !== LF) {
+        throw new ParseError('A line holds a control character, or does not end in CRLF.');
+      }
+      this.scanned = at + 2 - start;
+      return true;
+    }
+    if (end - start >= this.maxBytes) throw new ParseError('The target and headers are too long.', 431);
+    this.scanned = at - start;
+    return false;
+  }
+
+  private consume(): string {
+    const text = this.scanned === 2 ? '' : this.input.peekText(this.scanned - 2);
+    this.input.skip(this.scanned);
+    this.scanned = this.lineStart = 0;
+    return text;
+  }
+}
