@@ -6,16 +6,19 @@ import { inProcess } from './parts/in-process';
 import { latency } from './parts/latency';
 import { memory } from './parts/memory';
 import { overheads } from './parts/overheads';
-import { peers } from './parts/peers';
+import { mix, peers } from './parts/peers';
 import { protocols } from './parts/protocols';
 import { replay } from './parts/replay';
 import { scale } from './parts/scale';
+import { transports } from './parts/transports';
 import { describeMachine, pinToLoadCore } from './rig/machine';
 import { Report } from './rig/report';
 import { FULL, QUICK, type Part } from './rig/run';
 
 const parts: Record<string, Part> = {
+  mix,
   peers,
+  transports,
   'in-process': inProcess,
   latency,
   protocols,

@@ -6,5 +6,5 @@ if (process.platform !== 'linux')
   fail('The benchmark needs Linux: it pins processes to cores and reads /proc.');
 installPackages();
 installPackages('bench');
-installPrograms('postgres', 'redis', 'nginx', 'nginx-lua', 'wrk');
+installPrograms('postgres', 'redis', 'nginx', 'nginx-lua', 'haproxy', 'openssl', 'wrk');
 step('Building', 'npm run -s build >&2');

@@ -35,6 +35,10 @@ export const FLOOD: Workload = {
   floods: true,
 };
 
+/** The mix's callers when they are too many for leases. */
+export const CROWD: Workload = { ...MANY, title: '20,000 callers', callers: 20_000 };
+
+/** One for each rule. */
 export const WORKLOADS = [BUSY, MANY, FLOOD];
 
 export const SERVICE = 'bench';
@@ -49,7 +53,7 @@ export const pathOf = ({ rule }: Workload): string => `/v1/${rule}/42`;
 export type QuotaDocument = { service: string; rules: object[]; [field: string]: unknown };
 
 export function ruleOf({ rule, amount, windowSeconds }: Workload): object {
-  const match = { methods: ['GET'], path: `/v1/${rule}/*` };
+  const match = { methods: ['GET', 'POST'], path: `/v1/${rule}/*` };
   return { name: rule, match, by: 'apiKey', limit: `${amount}/${windowSeconds}s` };
 }
 

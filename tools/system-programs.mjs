@@ -19,6 +19,7 @@ const programs = {
   nginx: { present: onPath('nginx'), apt: 'nginx', dnf: 'nginx', brew: 'nginx' },
   caddy: { present: onPath('caddy'), apt: 'caddy', dnf: 'caddy', brew: 'caddy' },
   promtool: { present: onPath('promtool'), apt: 'prometheus', dnf: '/usr/bin/promtool', brew: 'prometheus' },
+  haproxy: { present: onPath('haproxy'), apt: 'haproxy', dnf: 'haproxy', brew: 'haproxy' },
   curl: { present: onPath('curl'), apt: 'curl', dnf: 'curl', brew: 'curl' },
   openssl: { present: onPath('openssl'), apt: 'openssl', dnf: 'openssl', brew: 'openssl' },
   script: { present: onPath('script'), apt: 'bsdutils', dnf: 'util-linux-script' },

@@ -3,7 +3,18 @@ import { installPackages, step } from './steps.mjs';
 import { installPrograms } from './system-programs.mjs';
 
 installPackages();
-installPrograms('postgres', 'redis', 'nginx', 'caddy', 'promtool', 'openssl', 'curl', 'script', 'chromium');
+installPrograms(
+  'postgres',
+  'redis',
+  'nginx',
+  'haproxy',
+  'caddy',
+  'promtool',
+  'openssl',
+  'curl',
+  'script',
+  'chromium',
+);
 step('Build', 'npm run -s build');
 step('Projects', 'node tools/check-projects.mjs');
 step('ESLint and types', 'nx run-many --targets lint typecheck --output-style static');

@@ -65,7 +65,10 @@ export async function startNode(
   return {
     name: 'Weir',
     node,
-    urls: { 'forward auth': node.checkUrl, proxy: node.proxyUrl },
+    urls: {
+      'forward auth': node.checkUrl,
+      proxy: node.proxyUrl.replace('http', settings.WEIR_TLS_CERT ? 'https' : 'http'),
+    },
     headers: LIMIT_HEADERS,
     pids: [pinToContenderCore(node.process.child.pid)],
     redisPids: store.primaries.map((redis) => pinToContenderCore(redis.pid())),

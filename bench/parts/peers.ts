@@ -1,17 +1,43 @@
 import { startFastify } from '../contenders/fastify';
+import { startStickTables } from '../contenders/haproxy';
 import { startLimitReq, startNginxLua, startUpstream } from '../contenders/nginx';
 import { startWeir } from '../contenders/weir';
 import { megabytesOf } from '../rig/machine';
 import { underLoad, type Contender } from '../rig/measure';
 import { figure, rough, table } from '../rig/report';
-import type { Way } from '../rig/requests';
+import { mixedRequests, type Way } from '../rig/requests';
 import { interleave, median, medianRatio, type Round } from '../rig/rounds';
 import type { Run } from '../rig/run';
 import type { Load } from '../rig/wrk';
-import { BUSY, FLOOD, MANY, quotaDocument, WORKLOADS } from '../workloads';
+import { BUSY, CROWD, FLOOD, MANY, quotaDocument, WORKLOADS } from '../workloads';
 
 const HEAD = ['Workload', 'Limiter', 'Requests/s', 'p50 ms', 'p99 ms', 'CPU µs', 'Redis µs', 'Memory MB'];
 
+/** Ordinary traffic through the proxy. */
+export async function mix({ lab, report, effort }: Run): Promise<void> {
+  const upstream = await startUpstream(lab);
+  const contenders = [
+    await startWeir(lab, quotaDocument(upstream)),
+    await startNginxLua(lab, upstream),
+    await startStickTables(lab, upstream),
+  ];
+  const rows: string[][] = [];
+  for (const [workload, goal] of [
+    [BUSY, 1.5],
+    [CROWD, 1.15],
+  ] as const) {
+    const entrants = contenders.map((each) =>
+      underLoad(lab, each, 'proxy', workload, mixedRequests(workload)),
+    );
+    const results = await interleave(`The mix, ${workload.title}`, entrants, effort);
+    rows.push(...results.map((rounds, index) => [workload.title, ...cellsOf(contenders[index]!, rounds)]));
+    const ratio = medianRatio(results[0]!, results[1]!);
+    report.atLeast(`The mix against ${contenders[1]!.name}, ${workload.title}`, ratio, goal, '×');
+  }
+  report.section('The mix, through the proxy', table(HEAD, rows));
+}
+
+/** Bare GETs. */
 export async function peers(run: Run): Promise<void> {
   const { lab } = run;
   const upstream = await startUpstream(lab);
@@ -23,7 +49,7 @@ export async function peers(run: Run): Promise<void> {
   await compare(run, 'Forward auth', 'forward auth', [weir, lua], [{ peer: lua, busy: 2, many: 1.5 }]);
   await compare(
     run,
-    'Proxy',
+    'Proxy, bare GETs',
     'proxy',
     [weir, lua, fastify, limitReq],
     [

@@ -53,5 +53,6 @@ export function describeMachine(): string {
     `Node ${process.versions.node}`,
     `Redis ${printedBy('redis-server --version', /v=(\S+)/)}`,
     `nginx ${printedBy('nginx -v', /nginx\/(\S+)/)}`,
+    `HAProxy ${printedBy('haproxy -v', /version ([\d.]+)/)}`,
   ].join(', ');
 }

@@ -1,9 +1,10 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
+import { connect as connectTls } from 'node:tls';
 import type { Lab } from '@weir/e2e';
 import { FIRST_CALLER, type Workload } from '../workloads';
 import { cpuMicroseconds } from './machine';
-import { CALLER, requestText, type Way } from './requests';
+import { CALLER, requestText, RESOURCES, type Way } from './requests';
 import type { Entrant, Round } from './rounds';
 import { ensure } from './run';
 import { Wrk, type Load } from './wrk';
@@ -22,6 +23,12 @@ export interface Contender extends Processes {
   audit?(): Promise<void>;
 }
 
+/** The paths of two PEM files. */
+export interface Certificate {
+  cert: string;
+  key: string;
+}
+
 export const LIMIT_HEADERS = [
   'RateLimit-Policy',
   'RateLimit',
@@ -31,6 +38,9 @@ export const LIMIT_HEADERS = [
 ];
 
 export const UPSTREAM_BODY = '{"id":42,"name":"example"}';
+
+/** How many kinds of request have their answers checked after a round. */
+const MAX_SAMPLES = 4;
 
 /** Adds what the processes spent on a load to its outcome. */
 export async function metered<Outcome extends Pick<Load, 'requests' | 'seconds'>>(
@@ -58,12 +68,13 @@ export function underLoad(
 ): Entrant<Load & Round> {
   const url = contender.urls[way]!;
   const wrk = new Wrk(lab, url, requests, workload.callers);
+  const samples = [...new Set(requests)].slice(0, MAX_SAMPLES);
   return {
     name: contender.name,
     async run(seconds) {
       const round = await metered(contender, () => wrk.run(seconds));
       checkStatuses(contender, workload, round);
-      checkAnswer(contender, way, workload, await ask(url, requests[0]!));
+      for (const request of samples) checkAnswer(contender, way, workload, request, await ask(url, request));
       await contender.audit?.();
       return round;
     },
@@ -80,11 +91,23 @@ export function checkStatuses({ name }: Contender, workload: Workload, load: Loa
   ensure(allowedSeconds > seconds / 2 && allowedSeconds <= seconds + 2 * workload.windowSeconds, counts);
 }
 
-function checkAnswer({ name, headers }: Contender, way: Way, workload: Workload, answer: string): void {
-  const problem = `${name} answered:\n${answer}`;
+/** The upstream's large bodies are all tildes, of which heads and chunk sizes have none. */
+function hasUpstreamBody(request: string, answer: string): boolean {
+  const resource = Object.entries(RESOURCES).find(([name]) => request.includes(`/${name} HTTP/`))?.[1];
+  return resource ? answer.replace(/[^~]+/g, '').length === resource.bytes : answer.includes(UPSTREAM_BODY);
+}
+
+function checkAnswer(
+  { name, headers }: Contender,
+  way: Way,
+  workload: Workload,
+  request: string,
+  answer: string,
+): void {
+  const problem = `${name} answered:\n${answer.slice(0, 2000)}`;
   const has = (start: string): boolean => answer.toLowerCase().includes(`\r\n${start.toLowerCase()}`);
   if (answer.startsWith('HTTP/1.1 200'))
-    ensure(answer.includes(UPSTREAM_BODY) === (way === 'proxy'), problem);
+    ensure(hasUpstreamBody(request, answer) === (way === 'proxy'), problem);
   else ensure(Boolean(workload.floods) && answer.startsWith('HTTP/1.1 429'), problem);
   for (const header of headers) ensure(has(`${header}: `), problem);
   if (headers.length > 0) ensure(has(`X-RateLimit-Limit: ${workload.amount}\r`), problem);
@@ -92,11 +115,17 @@ function checkAnswer({ name, headers }: Contender, way: Way, workload: Workload,
 
 /** The whole answer to one request, sent as the first caller. */
 export async function ask(url: string, request: string): Promise<string> {
-  const { hostname, port } = new URL(url);
-  const socket = connect(Number(port), hostname);
+  const { protocol, hostname, port } = new URL(url);
+  const address = { host: hostname, port: Number(port) };
+  const socket =
+    protocol === 'https:' ? connectTls({ ...address, rejectUnauthorized: false }) : connect(address);
   let answer = '';
-  socket.on('data', (bytes) => (answer += bytes.toString()));
-  socket.write(request.replace(CALLER, String(FIRST_CALLER)).replace('\r\n', '\r\nConnection: close\r\n'));
+  socket.on('data', (bytes: Buffer) => (answer += bytes.toString()));
+  socket.write(
+    request
+      .replace(CALLER, String(FIRST_CALLER))
+      .replace(/\r\n(?:Connection: close\r\n)?/, '\r\nConnection: close\r\n'),
+  );
   await once(socket, 'close');
   return answer;
 }

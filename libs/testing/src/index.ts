@@ -1,3 +1,4 @@
+export { startHaproxy, type Haproxy } from './haproxy';
 export { startNginx, type Nginx } from './nginx';
 export { freePort } from './ports';
 export { startPostgres, type Postgres } from './postgres';

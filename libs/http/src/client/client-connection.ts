@@ -21,7 +21,7 @@ export interface OutgoingRequest {
   readonly upgrade?: string;
 }
 
-/** Hears of one response. After `onResponseEnd` or `onResponseError` it hears nothing more. */
+/** Hears of one response, up to `onResponseEnd` or `onResponseError`. What it throws comes back as the latter. */
 export interface ResponseHandler {
   onInterimResponse(head: ResponseHead): void;
   onResponseHead(head: ResponseHead): void;
@@ -43,6 +43,8 @@ const readBuffer = Buffer.allocUnsafeSlow(64 * 1024);
 export class ClientConnection {
   /** After `onResponseEnd`: the connection can carry another request. */
   isReusable = false;
+  /** The last response described a body without sending it, and some servers send it all the same. */
+  mayGetStrayBody = false;
   private readonly writer: SocketWriter;
   private readonly input = new ByteQueue();
   private readonly lines = new LineReader(this.input, MAX_HEAD_BYTES);
@@ -54,8 +56,7 @@ export class ClientConnection {
   private isRequestEnded = false;
   private head: ResponseHead | undefined = undefined;
   private mayBeStale = false;
-  /** The last response described a body without sending it, and some servers send it all the same. */
-  private mayGetStrayBody = false;
+  private sendCountBefore = 0;
   private isPaused = false;
   private writeError: NodeJS.ErrnoException | undefined = undefined;
 
@@ -90,6 +91,11 @@ export class ClientConnection {
     return this.writer.isCongested;
   }
 
+  /** Whether any of the latest request has left. Output waits for the end of the event loop's turn. */
+  get hasSent(): boolean {
+    return this.writer.sendCount > this.sendCountBefore;
+  }
+
   send(request: OutgoingRequest, handler: ResponseHandler): void {
     const { method, target, host, headers, framing, upgrade } = request;
     this.handler = handler;
@@ -99,6 +105,7 @@ export class ClientConnection {
     this.isRequestEnded = framing === 0;
     this.mayBeStale = this.isReusable;
     this.isReusable = false;
+    this.sendCountBefore = this.writer.sendCount;
     let lines = `${method} ${target} HTTP/1.1\r\nHost: ${host}\r\n${headerLines(headers)}`;
     if (upgrade !== undefined) lines += `Connection: Upgrade\r\nUpgrade: ${upgrade}\r\n`;
     if (framing === 'chunked') lines += CHUNKED_LINE;
@@ -157,13 +164,15 @@ export class ClientConnection {
 
   private onData(length: number): void {
     // Bytes that belong to no request must never be taken for the next one's response.
-    if (this.handler === undefined) return this.destroy();
+    const { handler } = this;
+    if (handler === undefined) return this.destroy();
     if (!this.mayGetStrayBody) this.mayBeStale = false;
     this.input.push(readBuffer, length);
     try {
-      this.readResponse(this.handler);
+      this.readResponse(handler);
     } catch (error) {
-      this.fail(error as Error);
+      if (this.handler === handler) this.destroy();
+      handler.onResponseError(error as Error, this.mayBeStale);
     }
     this.input.detach();
   }
@@ -197,26 +206,22 @@ export class ClientConnection {
   private complete(handler: ResponseHandler, head: ResponseHead): void {
     const isRequestSent = this.isRequestEnded && this.writer.isFlushed && this.writeError === undefined;
     this.isReusable = head.keepAlive && isRequestSent && this.input.length === 0 && !this.socket.destroyed;
-    this.mayGetStrayBody = this.method === 'HEAD' || head.status === 304;
+    this.mayGetStrayBody = this.method === 'HEAD' || (head.status === 304 && Boolean(head.contentLength));
     this.handler = this.head = undefined;
     if (this.isReusable) this.resume();
     else this.destroy();
     handler.onResponseEnd(this.body.trailers);
   }
 
-  private fail(error: Error): void {
-    const { handler } = this;
-    this.destroy();
-    handler?.onResponseError(error, this.mayBeStale);
-  }
-
   private onClose(readError: Error | undefined): void {
     const { handler, head } = this;
     const error = readError ?? this.writeError;
-    this.socket.destroy();
+    this.destroy();
     // Closing with an upload unread resets the connection, so that is how a refusal without a length ends.
-    const refusedUpload = head !== undefined && head.status >= 400 && (!this.isRequestEnded || this.writeError);
-    if (handler && head && this.body.endsWithConnection && (!error || refusedUpload)) this.complete(handler, head);
-    else this.fail(error ?? new Error('it closed the connection'));
+    const refusedUpload =
+      head !== undefined && head.status >= 400 && (!this.isRequestEnded || this.writeError);
+    if (handler && head && this.body.endsWithConnection && (!error || refusedUpload))
+      this.complete(handler, head);
+    else handler?.onResponseError(error ?? new Error('it closed the connection'), this.mayBeStale);
   }
 }

@@ -11,10 +11,16 @@ export class ConnectionPool {
   private idle: { connection: ClientConnection; until: number }[] = [];
   private isClosed = false;
 
-  take(now: number): ClientConnection | undefined {
-    for (let entry = this.idle.pop(); entry !== undefined; entry = this.idle.pop()) {
-      if (entry.until > now && entry.connection.isReusable) return entry.connection;
-      entry.connection.destroy();
+  /** A stray body spoils the response after it, so only a request that `canBeRetried` takes that risk. */
+  take(now: number, canBeRetried: boolean): ClientConnection | undefined {
+    const { idle } = this;
+    for (let index = idle.length - 1; index >= 0; index--) {
+      const { connection, until } = idle[index]!;
+      if (connection.mayGetStrayBody && !canBeRetried) continue;
+      if (index === idle.length - 1) idle.pop();
+      else idle.splice(index, 1);
+      if (until > now && connection.isReusable) return connection;
+      connection.destroy();
     }
     return undefined;
   }

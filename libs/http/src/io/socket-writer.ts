@@ -14,6 +14,8 @@ const spareBlocks: Buffer[] = [];
 export class SocketWriter {
   /** Since when the peer has left more unread than the socket buffers. Infinity while it keeps up. */
   congestedSince = Infinity;
+  /** How many writes the socket has been given. */
+  sendCount = 0;
   private block: Buffer | undefined = undefined;
   private blockLength = 0;
   /** Latin1. It follows what is in `block`. */
@@ -52,7 +54,7 @@ export class SocketWriter {
       return this.writeText(bytes.toString('latin1'));
     }
     this.moveTextToBlock();
-    for (let at = 0; at < bytes.length; ) {
+    for (let at = 0; at < bytes.length;) {
       if (this.blockLength === BLOCK_BYTES) this.sendBlock();
       const copied = bytes.copy(this.openBlock(), this.blockLength, at);
       this.blockLength += copied;
@@ -108,7 +110,9 @@ export class SocketWriter {
   }
 
   private send(data: string | Buffer, onSent?: () => void): void {
-    if (!this.socket.writable || this.socket.write(data, 'latin1', onSent)) return;
+    if (!this.socket.writable) return;
+    this.sendCount++;
+    if (this.socket.write(data, 'latin1', onSent)) return;
     if (!this.isCongested) this.congestedSince = performance.now();
   }
 }

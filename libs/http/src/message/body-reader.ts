@@ -9,7 +9,10 @@ export type Framing = number | 'chunked' | 'until-close';
 const QUOTED_STRING = /"(?:[^"\\]|\\.)*"/.source;
 
 /** Whatever stands in front of the server must have ended the chunk at the same byte, so nothing odd passes. */
-export const STRICT_CHUNK_SIZE = new RegExp(`^[\\da-f]+(?:;${TOKEN}(?:=(?:${TOKEN}|${QUOTED_STRING}))?)*$`, 'i');
+export const STRICT_CHUNK_SIZE = new RegExp(
+  `^[\\da-f]+(?:;${TOKEN}(?:=(?:${TOKEN}|${QUOTED_STRING}))?)*$`,
+  'i',
+);
 /** Some servers pad their sizes to a fixed width. */
 export const PADDED_CHUNK_SIZE = /^[\t ]*[\da-f]+[\t ]*(?:;|$)/i;
 

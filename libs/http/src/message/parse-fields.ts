@@ -31,7 +31,7 @@ const isBlank = (code: number): boolean => code === 32 || code === 9;
 export function parseFields(block: string, start: number): Fields {
   const list: HeaderList = [];
   const names: string[] = [];
-  for (let at = start; at < block.length; ) {
+  for (let at = start; at < block.length;) {
     const colon = block.indexOf(':', at);
     const name = colon === -1 ? '' : block.slice(at, colon);
     names.push(LOWER_CASE_NAMES.get(name) ?? checkedLowerCase(name));

@@ -49,9 +49,11 @@ function framingOf(fields: Fields, version: HttpVersion): number | 'chunked' {
   const coding = fields.get('transfer-encoding');
   if (coding === undefined) return length === undefined ? 0 : parseContentLength(length);
   if (version === '1.0') throw new ParseError('HTTP/1.0 has no Transfer-Encoding.');
-  if (length !== undefined) throw new ParseError('The request has both Content-Length and Transfer-Encoding.');
+  if (length !== undefined)
+    throw new ParseError('The request has both Content-Length and Transfer-Encoding.');
   if (coding.toLowerCase() === 'chunked') return 'chunked';
   const codings = listItems(coding);
-  const isFramed = codings.length > 1 && !codings.includes('') && codings.indexOf('chunked') === codings.length - 1;
+  const isFramed =
+    codings.length > 1 && !codings.includes('') && codings.indexOf('chunked') === codings.length - 1;
   throw new ParseError('The only transfer coding that is read here is chunked, once.', isFramed ? 501 : 400);
 }

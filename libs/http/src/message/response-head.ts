@@ -31,15 +31,19 @@ export function readResponseHead(lines: LineReader, method: string): ResponseHea
   const length = fields.get('content-length');
   const contentLength = length === undefined ? undefined : parseContentLength(length);
   const coding = fields.get('transfer-encoding');
-  if (coding !== undefined && (length !== undefined || version === '1.0' || coding.toLowerCase() !== 'chunked')) {
+  if (
+    coding !== undefined &&
+    (length !== undefined || version === '1.0' || coding.toLowerCase() !== 'chunked')
+  ) {
     throw new ParseError('Transfer-Encoding must be chunked, in HTTP/1.1 and without Content-Length.');
   }
 
   const announced = coding === undefined ? contentLength : 'chunked';
   if (status < 200 && announced) throw new ParseError(`A ${status} response cannot have a body.`);
   const framing = status < 200 || hasNoBody(method, status) ? 0 : (announced ?? 'until-close');
-  // A 204 describes no body, so a server that announces one may well send it, in front of the next response.
-  const hasCertainEnd = framing !== 'until-close' && !(status === 204 && announced);
+  // A server that announces a body for these may well send it, in front of the next response.
+  const mayOverrun = (status === 204 && announced) || (status === 304 && announced === 'chunked');
+  const hasCertainEnd = framing !== 'until-close' && !mayOverrun;
   const keepAlive = hasCertainEnd && keepsAlive(version, fields.get('connection'));
   return { status, reason: text.slice(13, lineEnd), fields, contentLength, framing, keepAlive };
 }

@@ -33,7 +33,8 @@ interface Opening {
 }
 
 /** The same for a TLS socket as for the TCP socket under it, to which Node gives no other link. */
-const keyOf = (socket: net.Socket): string => `${socket.remoteAddress} ${socket.remotePort} ${socket.localAddress}`;
+const keyOf = (socket: net.Socket): string =>
+  `${socket.remoteAddress} ${socket.remotePort} ${socket.localAddress}`;
 
 /** An HTTP/1.0 and 1.1 server. Its owner makes `server` listen. */
 export class HttpServer implements ConnectionContext {
@@ -61,7 +62,8 @@ export class HttpServer implements ConnectionContext {
         handshakeTimeout: this.clientTimeoutMs,
       }));
       const listeners = server.listeners('connection');
-      this.startHandshake = (socket) => listeners.forEach((listener) => Reflect.apply(listener, server, [socket]));
+      this.startHandshake = (socket) =>
+        listeners.forEach((listener) => Reflect.apply(listener, server, [socket]));
       server.removeAllListeners('connection');
       server.on('secureConnection', (socket) => this.opened(socket.on('error', () => {})));
       server.on('tlsClientError', (_error, socket) => socket.destroy());
@@ -109,7 +111,8 @@ export class HttpServer implements ConnectionContext {
     const peer = socket.remoteAddress;
     if (peer === undefined) return void socket.destroy();
     const sendsHeader = this.options.sendsProxyHeader?.(peer);
-    if (!sendsHeader && !this.startHandshake) return this.connections.add(new ServerConnection(socket, peer, this));
+    if (!sendsHeader && !this.startHandshake)
+      return this.connections.add(new ServerConnection(socket, peer, this));
 
     const key = keyOf(socket);
     const opening = { socket, peer };

@@ -91,7 +91,11 @@ export class ServerStream {
   answer({ status, headers, body }: Answer): void {
     if (this.state !== 'awaiting-head') return;
     const length = body === '' ? 0 : Buffer.byteLength(body);
-    this.writeHeadLines(status, `${statusLine(status)}${headerLines(headers)}Date: ${httpDate()}\r\n`, length);
+    this.writeHeadLines(
+      status,
+      `${statusLine(status)}${headerLines(headers)}Date: ${httpDate()}\r\n`,
+      length,
+    );
     if (length > 0 && this.encoding !== 'none') {
       if (length === body.length) this.transport.writer.writeText(body);
       else this.write(Buffer.from(body));
@@ -166,7 +170,8 @@ export class ServerStream {
     if (this.encoding === 'chunked') lines += CHUNKED_LINE;
     else if (contentLength !== undefined && status !== 204) lines += `Content-Length: ${contentLength}\r\n`;
     // A client that was never told to go on may send its body or not, so the next request's start is unknown.
-    if (this.awaitsContinue || this.encoding === 'until-close' || this.transport.isDraining) this.keepAlive = false;
+    if (this.awaitsContinue || this.encoding === 'until-close' || this.transport.isDraining)
+      this.keepAlive = false;
     if (!this.keepAlive) lines += 'Connection: close\r\n';
     else if (version === '1.0') lines += 'Connection: keep-alive\r\n';
     this.transport.writer.writeText(`${lines}\r\n`);
