@@ -15,7 +15,7 @@ const closing = ordinaryRequest(BUSY, 'item').replace('\r\n', '\r\nConnection: c
 const CASES: { title: string; requests: string[]; tls?: true }[] = [
   { title: 'The mix over TLS', requests: mixedRequests(BUSY), tls: true },
   { title: 'A new connection for each request', requests: [closing] },
-  { title: 'A new TLS connection for each request, resumed', requests: [closing], tls: true },
+  { title: 'A new TLS connection for each request', requests: [closing], tls: true },
   { title: '1 MB downloads', requests: [ordinaryRequest(BUSY, 'file')] },
   { title: '1 MB uploads', requests: [ordinaryRequest(BUSY, 'item', { bytes: MEGABYTE })] },
 ];

@@ -1,7 +1,7 @@
 export { problem, problemHeaders, sendAnswer, type Answer, type HeaderList } from './answer';
 export { Fields } from './fields';
 export { HttpRequest } from './http-request';
-export { ClientConnection, type ResponseHandler } from './client/client-connection';
+export { ClientConnection, type OutgoingRequest, type ResponseHandler } from './client/client-connection';
 export { ConnectionPool } from './client/connection-pool';
 export { DeadlineList, type Expiring } from './io/deadlines';
 export { listItems } from './message/parse-fields';

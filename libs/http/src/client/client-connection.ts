@@ -21,7 +21,7 @@ export interface OutgoingRequest {
   readonly upgrade?: string;
 }
 
-/** Hears of one response, up to `onResponseEnd` or `onResponseError`. What it throws comes back as the latter. */
+/** Hears of one response, up to `onResponseEnd` or `onResponseError`. */
 export interface ResponseHandler {
   onInterimResponse(head: ResponseHead): void;
   onResponseHead(head: ResponseHead): void;
@@ -30,6 +30,8 @@ export interface ResponseHandler {
   onResponseEnd(trailers: Fields | undefined): void;
   /** `wasStale`: the connection had served before, and failed with no sign that the server read this request. */
   onResponseError(error: Error, wasStale: boolean): void;
+  /** One of the methods above has thrown. The connection is closed. */
+  onHandlerError(error: unknown): void;
   /** The server has read enough for writing to go on. */
   onServerDrain(): void;
 }
@@ -172,7 +174,8 @@ export class ClientConnection {
       this.readResponse(handler);
     } catch (error) {
       if (this.handler === handler) this.destroy();
-      handler.onResponseError(error as Error, this.mayBeStale);
+      if (error instanceof ParseError) handler.onResponseError(error, this.mayBeStale);
+      else handler.onHandlerError(error);
     }
     this.input.detach();
   }
@@ -220,8 +223,12 @@ export class ClientConnection {
     // Closing with an upload unread resets the connection, so that is how a refusal without a length ends.
     const refusedUpload =
       head !== undefined && head.status >= 400 && (!this.isRequestEnded || this.writeError);
-    if (handler && head && this.body.endsWithConnection && (!error || refusedUpload))
-      this.complete(handler, head);
-    else handler?.onResponseError(error ?? new Error('it closed the connection'), this.mayBeStale);
+    if (handler === undefined) return;
+    try {
+      if (head && this.body.endsWithConnection && (!error || refusedUpload)) this.complete(handler, head);
+      else handler.onResponseError(error ?? new Error('it closed the connection'), this.mayBeStale);
+    } catch (thrown) {
+      handler.onHandlerError(thrown);
+    }
   }
 }

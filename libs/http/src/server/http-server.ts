@@ -63,7 +63,7 @@ export class HttpServer implements ConnectionContext {
       }));
       const listeners = server.listeners('connection');
       this.startHandshake = (socket) =>
-        listeners.forEach((listener) => Reflect.apply(listener, server, [socket]));
+        listeners.forEach((listener) => void Reflect.apply(listener, server, [socket]));
       server.removeAllListeners('connection');
       server.on('secureConnection', (socket) => this.opened(socket.on('error', () => {})));
       server.on('tlsClientError', (_error, socket) => socket.destroy());

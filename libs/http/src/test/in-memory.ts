@@ -66,6 +66,9 @@ export async function readResponse(method, pieces: Iterable<string>) {
       onResponseData: (data) => (read.body += data.toString('latin1')),
       onResponseEnd: (trailers) => (read.trailers = trailers?.list ?? []),
       onResponseError() {},
+      onHandlerError(error) {
+        throw error;
+      },
       onServerDrain() {},
     },
   );
