@@ -5,7 +5,7 @@ import { buffer } from 'node:stream/consumers';
 import {
   ClashFinder,
   formatProblem,
-  maxDocumentBytes,
+  MAX_DOCUMENT_BYTES,
   parseQuotaFile,
   resolveDocument,
   type Problem,
@@ -55,7 +55,7 @@ export async function listQuotaFiles(path: string): Promise<string[]> {
 /** Reads one byte past `maxBytes` at most: enough for a parser to refuse a file, or a pipe, of any size. */
 export async function readBounded(file: string, maxBytes: number): Promise<Uint8Array> {
   try {
-    return await readStart(file, maxBytes);
+    return await readUpTo(file, maxBytes);
   } catch (error) {
     throw new UserError(`${file}: ${causeOf(error)}`);
   }
@@ -64,16 +64,16 @@ export async function readBounded(file: string, maxBytes: number): Promise<Uint8
 /** Reads a file or a folder. Whatever goes wrong is among the problems: it never rejects. */
 export async function readQuotaFiles(path: string): Promise<QuotaFiles> {
   const result: QuotaFiles = { services: [], problems: [], warnings: [] };
-  const complain = (file: string, message: string): void => {
+  const addProblem = (file: string, message: string): void => {
     result.problems.push(inFile(file, { path: '', message }));
   };
-  const files = await listQuotaFiles(path).catch((error: unknown) => complain(path, causeOf(error)));
-  if (files?.length === 0) complain(path, 'This folder has no .yaml, .yml, .json or .rules file. Add one.');
+  const files = await listQuotaFiles(path).catch((error: unknown) => addProblem(path, causeOf(error)));
+  if (files?.length === 0) addProblem(path, 'This folder has no .yaml, .yml, .json or .rules file. Add one.');
 
   const clashes = new ClashFinder();
   for (const file of files ?? []) {
-    const content = await readStart(file, maxDocumentBytes).catch((error: unknown) =>
-      complain(file, causeOf(error)),
+    const content = await readUpTo(file, MAX_DOCUMENT_BYTES).catch((error: unknown) =>
+      addProblem(file, causeOf(error)),
     );
     if (!content) continue;
     const { documents, lines, problems, warnings } = parseQuotaFile(content, file);
@@ -97,7 +97,7 @@ export async function requireQuotaFiles(path: string, exitCode = 1): Promise<Ser
   return services;
 }
 
-function readStart(file: string, maxBytes: number): Promise<Uint8Array> {
+function readUpTo(file: string, maxBytes: number): Promise<Uint8Array> {
   return buffer(createReadStream(file, { end: maxBytes }));
 }
 

@@ -17,19 +17,19 @@ export function readSettings<Schema extends z.ZodType>(
     .filter(([, value]) => value);
   const result = schema.safeParse(Object.fromEntries(given));
   if (result.success) return result.data;
-  const complaints = result.error.issues.map(({ path, message }) =>
+  const problems = result.error.issues.map(({ path, message }) =>
     `${String(path[0] ?? '')} ${message}`.trim(),
   );
-  throw new UserError(complaints.join('; '));
+  throw new UserError(problems.join('; '));
 }
 
-export function wholeNumberSetting(least: number, most: number): z.ZodType<number, string> {
-  const message = `must be a whole number from ${least} to ${most}`;
+export function wholeNumberSetting(min: number, max: number): z.ZodType<number, string> {
+  const message = `must be a whole number from ${min} to ${max}`;
   return z
     .string()
     .regex(/^\d+$/, message)
     .transform(Number)
-    .pipe(z.number().min(least, message).max(most, message));
+    .pipe(z.number().min(min, message).max(max, message));
 }
 
 export const portSetting: z.ZodType<number, string> = wholeNumberSetting(1, 65_535);

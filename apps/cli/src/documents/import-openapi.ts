@@ -1,4 +1,4 @@
-import { formatProblem, importOpenApi, maxOpenApiBytes, toYaml, type Problem } from '@weir/policy';
+import { formatProblem, importOpenApi, MAX_OPENAPI_BYTES, toYaml, type Problem } from '@weir/policy';
 import { readBounded, UserError } from '@weir/runtime';
 
 export interface ImportFlags {
@@ -9,7 +9,7 @@ export interface ImportFlags {
 }
 
 export async function printImport(file: string, { service, limit, by, json }: ImportFlags): Promise<void> {
-  const { document, problems, warnings } = importOpenApi(await readBounded(file, maxOpenApiBytes), {
+  const { document, problems, warnings } = importOpenApi(await readBounded(file, MAX_OPENAPI_BYTES), {
     service,
     limit,
     by: by?.includes(',') ? by.split(',') : by,

@@ -2,10 +2,10 @@ import { FileInput, Text } from '@mantine/core';
 import { notifications } from '@mantine/notifications';
 import { IconFileImport } from '@tabler/icons-react';
 import {
-  defaultImportLimit,
+  DEFAULT_IMPORT_LIMIT,
   formatProblem,
   importOpenApi,
-  maxOpenApiBytes,
+  MAX_OPENAPI_BYTES,
   type QuotaDocument,
 } from '@weir/policy';
 import { useState, type ReactNode } from 'react';
@@ -37,7 +37,7 @@ export function ImportButton({ data, isNew, onImport }: ImportButtonProps): Reac
 
   async function read(limit: string): Promise<void> {
     if (!file) throw new Error('Choose a file first.');
-    const bytes = new Uint8Array(await file.slice(0, maxOpenApiBytes + 1).arrayBuffer());
+    const bytes = new Uint8Array(await file.slice(0, MAX_OPENAPI_BYTES + 1).arrayBuffer());
     const { document, problems, warnings } = importOpenApi(bytes, { limit });
     if (!document) {
       const message = problems
@@ -74,7 +74,7 @@ export function ImportButton({ data, isNew, onImport }: ImportButtonProps): Reac
         value={file}
         onChange={setFile}
       />
-      <Field name="limit" label="Each rule allows" defaultValue={defaultImportLimit} />
+      <Field name="limit" label="Each rule allows" defaultValue={DEFAULT_IMPORT_LIMIT} />
     </DialogButton>
   );
 }

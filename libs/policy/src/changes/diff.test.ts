@@ -24,6 +24,7 @@ test.each([
   [{}, { by: 'ip' }, ['orders: by user → ip', `! orders: counting each address ${newCount}`]],
   [{}, { mode: 'shadow' }, ['orders: mode enforce → shadow', '! orders: goes into shadow, and refuses nobody']],
   [{}, { match: { methods: ['POST'], path: '/a' } }, ['orders: matches every request → POST /a']],
+  [{ match: { headers: { a: '1' } } }, { match: { attributes: { a: '1' } } }, ['orders: matches every request with a: 1 → every request with attribute a: 1']],
   [{}, { name: 'buying' }, ['buying: renamed from orders', `! buying: renamed from orders, which ${newCount}`]],
   [{}, { overrides: [partners] }, ['orders: new override "partners" for alice: 600 a minute']],
   [{ overrides: [partners] }, { overrides: [{ ...partners, callers: ['bob'], until: '2030-01-01' }] }, ['orders: override "partners": callers: adds bob; removes alice; ends never → 2030-01-01 00:00 UTC']],

@@ -2,8 +2,11 @@ import { resolveDocument } from '../document/resolve';
 import type { QuotaDocument } from '../document/schema';
 import type { Rule } from '../service-policy';
 import { shortFingerprint } from '../values/secrets';
-import { isReordered, type Change, type DiffWarning, type DocumentDiff } from './change';
-import { describeWholeRule, ruleChanges, ruleWarnings } from './rule-changes';
+import type { Change, DiffWarning, DocumentDiff } from './change';
+import { isReordered } from './comparison';
+import { pairOverrides } from './override-changes';
+import { describeWholeRule, ruleChanges } from './rule-changes';
+import { ruleWarnings } from './rule-warnings';
 import { canonicalJson, same } from './same';
 import { serviceChanges, serviceWarnings, upstreamWarnings } from './service-changes';
 
@@ -29,11 +32,11 @@ function diffRules(before: Rule[], after: Rule[]): DocumentDiff {
   const warnings: DiffWarning[] = [];
   const warn = (rule: string, text: string): number => warnings.push({ rule, text: `${rule}: ${text}` });
   const unpaired = new Map(before.map((rule) => [rule.name, rule]));
-  const formerSelfOf = renameFinder(before, after);
+  const renamedFrom = renameFinder(before, after);
 
   for (const rule of after) {
     const { name } = rule;
-    const old = unpaired.get(name) ?? formerSelfOf(rule);
+    const old = unpaired.get(name) ?? renamedFrom(rule);
     if (!old) {
       changes.push({ kind: 'added', rule: name, text: `${name}: new rule, ${describeWholeRule(rule)}` });
       if (rule.mode === 'enforce' && rule.limits.some(({ amount }) => amount === 0)) {
@@ -50,8 +53,9 @@ function diffRules(before: Rule[], after: Rule[]): DocumentDiff {
         `renamed from ${old.name}, which starts a new count, so callers begin with a full allowance`,
       );
     }
-    for (const change of ruleChanges(old, rule)) changes.push(change);
-    for (const text of ruleWarnings(old, rule)) warn(name, text);
+    const overrides = pairOverrides(old, rule);
+    for (const change of ruleChanges(old, rule, overrides)) changes.push(change);
+    for (const text of ruleWarnings(old, rule, overrides.pairs)) warn(name, text);
   }
   for (const [name, rule] of unpaired) {
     changes.push({ kind: 'removed', rule: name, text: `${name}: removed, was ${describeWholeRule(rule)}` });
@@ -71,15 +75,16 @@ function diffRules(before: Rule[], after: Rule[]): DocumentDiff {
 
 const namesOf = (rules: Rule[]): string[] => rules.map(({ name }) => name);
 
-/** A rule is taken for renamed where a vanished one counted the same requests by the same callers. */
+/** A new rule counts as renamed if a removed one counted the same requests by the same callers. */
 function renameFinder(before: Rule[], after: Rule[]): (rule: Rule) => Rule | undefined {
-  const purposeOf = ({ match, by }: Rule): string | undefined => canonicalJson([match, by]);
+  const keyOf = ({ match, by }: Rule): string | undefined => canonicalJson([match, by]);
   const remaining = new Set(namesOf(after));
-  const vanished = new Map<string | undefined, Rule[]>();
+  const removed = new Map<string | undefined, Rule[]>();
   for (const rule of before.filter(({ name }) => !remaining.has(name)).reverse()) {
-    const alike = vanished.get(purposeOf(rule)) ?? [];
+    const key = keyOf(rule);
+    const alike = removed.get(key) ?? [];
     alike.push(rule);
-    vanished.set(purposeOf(rule), alike);
+    removed.set(key, alike);
   }
-  return (rule) => vanished.get(purposeOf(rule))?.pop();
+  return (rule) => (removed.size > 0 ? removed.get(keyOf(rule))?.pop() : undefined);
 }

@@ -1,7 +1,8 @@
 import { checkDocument } from '../document/check';
 import { formatProblem } from '../document/problem';
-import type { QuotaDocument, RuleDocument } from '../document/schema';
-import { isReordered } from './change';
+import type { IdentityDocument, QuotaDocument, RuleDocument } from '../document/schema';
+import { isRecord } from '../values/parsed';
+import { isReordered } from './comparison';
 import { same } from './same';
 
 export interface MergeConflict {
@@ -16,7 +17,44 @@ interface MergedDocument {
   conflicts: MergeConflict[];
 }
 
-type Fields = Record<string, unknown>;
+/**
+ * How each field of a mapping merges. A `whole` field is taken from one side with all that is in it, and it is a
+ * conflict if both changed it. The tables are typed by the schema, so a new field is a compile error until it is here.
+ */
+interface MergeTable {
+  [field: string]: 'whole' | MergeTable;
+}
+
+const serviceTable = {
+  service: 'whole',
+  appliesTo: 'whole',
+  hosts: 'whole',
+  pathPrefix: 'whole',
+  upstream: 'whole',
+  upstreamTimeout: 'whole',
+  preserveHost: 'whole',
+  identity: { apiKey: 'whole', user: 'whole' } satisfies Record<keyof IdentityDocument, 'whole'>,
+  exempt: 'whole',
+  corsOrigins: 'whole',
+} satisfies Record<Exclude<keyof QuotaDocument, '$schema' | 'rules'>, MergeTable[string]>;
+
+const ruleTable = {
+  name: 'whole',
+  // Conditions from two sides would select requests that neither meant.
+  match: 'whole',
+  by: 'whole',
+  limit: 'whole',
+  cost: 'whole',
+  algorithm: 'whole',
+  maxWait: 'whole',
+  mode: 'whole',
+  onStoreFailure: 'whole',
+  unit: 'whole',
+  costHeader: 'whole',
+  upstream: 'whole',
+  // The first override that fits wins, so one side's could hide the other's.
+  overrides: 'whole',
+} satisfies Record<keyof RuleDocument, MergeTable[string]>;
 
 /** Redoes on `live` what `proposed` did to `base`, rule by rule and field by field. */
 export function mergeDocuments(
@@ -25,8 +63,7 @@ export function mergeDocuments(
   live: QuotaDocument,
 ): MergedDocument {
   const conflicts: MergeConflict[] = [];
-  const settingsOf = (document?: QuotaDocument): Fields => ({ ...document, rules: undefined });
-  const settings = mergeFields(settingsOf(base), settingsOf(proposed), settingsOf(live), (field) =>
+  const settings = mergeFields(serviceTable, [base, proposed, live], (field) =>
     conflicts.push({ field, text: `${field}: the proposal and the live version change it differently` }),
   );
 
@@ -53,15 +90,15 @@ function byName(document: QuotaDocument | undefined): Map<string, RuleDocument> 
 
 function mergeRule(
   rule: string,
-  base: Fields | undefined,
-  proposed: Fields | undefined,
-  live: Fields | undefined,
+  base: RuleDocument | undefined,
+  proposed: RuleDocument | undefined,
+  live: RuleDocument | undefined,
   conflicts: MergeConflict[],
-): Fields | undefined {
+): object | undefined {
   if (same(base, proposed)) return live;
   if (same(base, live) || same(proposed, live)) return proposed;
   if (base && proposed && live) {
-    return mergeFields(base, proposed, live, (field) =>
+    return mergeFields(ruleTable, [base, proposed, live], (field) =>
       conflicts.push({
         rule,
         field,
@@ -78,24 +115,31 @@ function mergeRule(
   return undefined;
 }
 
+/** `sides` are the base, the proposed and the live mapping. The result is undefined if it has no field. */
 function mergeFields(
-  base: Fields,
-  proposed: Fields,
-  live: Fields,
+  table: MergeTable,
+  sides: unknown[],
   onConflict: (field: string) => void,
-): Fields {
-  const merged: Fields = {};
-  for (const field of Object.keys({ ...live, ...proposed })) {
-    const untouched = same(base[field], proposed[field]);
-    if (!untouched && !same(base[field], live[field]) && !same(proposed[field], live[field]))
-      onConflict(field);
-    const value = untouched ? live[field] : proposed[field];
+): object | undefined {
+  const merged: Record<string, unknown> = {};
+  for (const [field, how] of Object.entries(table)) {
+    const values = sides.map((side) => (isRecord(side) ? side[field] : undefined));
+    const [base, proposed, live] = values;
+    let value = proposed;
+    if (same(base, proposed)) value = live;
+    else if (!same(base, live) && !same(proposed, live)) {
+      if (how === 'whole') onConflict(field);
+      else value = mergeFields(how, values, (inner) => onConflict(`${field}.${inner}`));
+    }
     if (value !== undefined) merged[field] = value;
   }
-  return merged;
+  return Object.keys(merged).length > 0 ? merged : undefined;
 }
 
-/** The order of the side that changed it, with each name that only the other has after its predecessor there. */
+/**
+ * The rules' order: the proposal's if it reordered them, and else the live version's. A rule that only the other side
+ * has goes after the rule that it follows there.
+ */
 function mergeOrder(base: string[], proposed: string[], live: string[]): string[] {
   const [leading, other] = isReordered(base, proposed) ? [proposed, live] : [live, proposed];
   const followers = new Map<string | undefined, string[]>([undefined, ...leading].map((name) => [name, []]));

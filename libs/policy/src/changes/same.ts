@@ -11,8 +11,17 @@ export function canonicalJson(value: unknown): string | undefined {
   );
 }
 
+/** Whether two JSON values are equal. The order of keys doesn't matter, and an undefined field is an absent one. */
 export function same(one: unknown, other: unknown): boolean {
-  return one === other || canonicalJson(one) === canonicalJson(other);
+  if (one === other) return true;
+  if (Array.isArray(one) && Array.isArray(other)) {
+    return one.length === other.length && one.every((item, index) => same(item, other[index]));
+  }
+  if (!isRecord(one) || !isRecord(other)) return false;
+  const keysOf = (record: typeof one): string[] =>
+    Object.keys(record).filter((key) => record[key] !== undefined);
+  const keys = keysOf(one);
+  return keys.length === keysOf(other).length && keys.every((key) => same(one[key], other[key]));
 }
 
 /** Whether two documents mean the same: `60/min` is `60 per minute`, and a default may be written out. */

@@ -1,43 +1,66 @@
 import { describeDuration } from '../document/describe';
-import type { ServicePolicy } from '../service-policy';
-import { describeReplacement, describeSetChange, without, type Change } from './change';
+import type { IdentityDocument, QuotaDocument } from '../document/schema';
+import type { ApiKeySource, JwtSource, ServicePolicy, UserSource } from '../service-policy';
+import type { Change } from './change';
+import { replacement, setChange, without, type Comparison } from './comparison';
+import { same } from './same';
 
-const describeApiKey = ({ apiKey }: ServicePolicy): string =>
-  'header' in apiKey
-    ? `header ${apiKey.header}`
-    : 'query' in apiKey
-      ? `query ${apiKey.query}`
-      : 'bearer token';
+/** The keys of all members of a union. */
+type AnyKey<Union> = Union extends unknown ? keyof Union : never;
+type JwtDocument = Extract<IdentityDocument['user'], { jwt: unknown }>['jwt'];
 
-function describeUser({ user }: ServicePolicy): string {
-  if (!user) return 'none';
-  if ('header' in user) return `header ${user.header}`;
-  const { claim, jwksUrl, issuer = 'anybody', audience = 'anybody' } = user.jwt;
-  return `claim ${claim} of a JWT from ${issuer} for ${audience}, with keys at ${jwksUrl}`;
+function describeApiKey(source: ApiKeySource): string {
+  const words: Record<AnyKey<IdentityDocument['apiKey']>, string | false> = {
+    header: 'header' in source && `header ${source.header}`,
+    query: 'query' in source && `query ${source.query}`,
+    bearer: 'bearer' in source && 'bearer token',
+  };
+  return Object.values(words).filter(Boolean).join('');
 }
 
-/** Each setting as it reads in a diff: a list is compared as a set. */
-const settings: Record<string, (policy: ServicePolicy) => string | string[]> = {
-  service: ({ service }) => service,
-  appliesTo: ({ appliesTo = [] }) => (appliesTo === 'all' ? ['every service'] : appliesTo),
-  hosts: ({ hosts }) => hosts,
-  pathPrefix: ({ pathPrefix }) => pathPrefix,
-  upstream: ({ upstreams }) => upstreams,
-  upstreamTimeout: ({ upstreamTimeoutMs }) => describeDuration(upstreamTimeoutMs),
-  preserveHost: ({ preserveHost }) => String(preserveHost),
-  'identity.apiKey': describeApiKey,
-  'identity.user': describeUser,
-  exempt: ({ exempt }) => exempt,
-  corsOrigins: ({ corsOrigins }) => corsOrigins,
+function describeJwt({ claim, jwksUrl, issuer = 'anybody', audience = 'anybody' }: JwtSource): string {
+  const words: Record<keyof JwtDocument, string> = {
+    claim: `claim ${claim} of a JWT`,
+    issuer: `from ${issuer}`,
+    audience: `for ${audience},`,
+    jwksUrl: `with keys at ${jwksUrl}`,
+  };
+  return Object.values(words).join(' ');
+}
+
+function describeUser(source: UserSource | undefined): string {
+  if (!source) return 'none';
+  const words: Record<AnyKey<IdentityDocument['user']>, string | false> = {
+    header: 'header' in source && `header ${source.header}`,
+    jwt: 'jwt' in source && describeJwt(source.jwt),
+  };
+  return Object.values(words).filter(Boolean).join('');
+}
+
+/** `$schema` is not saved, and `rules` have a table of their own. */
+type ServiceField =
+  Exclude<keyof QuotaDocument, '$schema' | 'rules' | 'identity'> | `identity.${keyof IdentityDocument}`;
+
+const serviceFields: Record<ServiceField, Comparison<ServicePolicy>> = {
+  service: replacement(({ service }) => service),
+  appliesTo: setChange(
+    ({ appliesTo = [] }) => (appliesTo === 'all' ? undefined : appliesTo),
+    'every service',
+  ),
+  hosts: setChange(({ hosts }) => hosts),
+  pathPrefix: replacement(({ pathPrefix }) => pathPrefix),
+  upstream: setChange(({ upstreams }) => upstreams),
+  upstreamTimeout: replacement(({ upstreamTimeoutMs }) => upstreamTimeoutMs, describeDuration),
+  preserveHost: replacement(({ preserveHost }) => preserveHost),
+  'identity.apiKey': replacement(({ apiKey }) => apiKey, describeApiKey),
+  'identity.user': replacement(({ user }) => user, describeUser),
+  exempt: setChange(({ exempt }) => exempt),
+  corsOrigins: setChange(({ corsOrigins }) => corsOrigins),
 };
 
 export function serviceChanges(before: ServicePolicy, after: ServicePolicy): Change[] {
-  return Object.entries(settings).flatMap(([field, read]): Change[] => {
-    const [old, next] = [read(before), read(after)];
-    const text =
-      typeof old === 'string' || typeof next === 'string'
-        ? describeReplacement(String(old), String(next))
-        : describeSetChange(old, next);
+  return Object.entries(serviceFields).flatMap(([field, compare]): Change[] => {
+    const text = compare(before, after);
     return text ? [{ kind: 'changed', field, text: `${field}: ${text}` }] : [];
   });
 }
@@ -61,10 +84,7 @@ export function* serviceWarnings(before: ServicePolicy, after: ServicePolicy): G
   if (losesHosts || !`${before.pathPrefix}/`.startsWith(after.pathPrefix.replace(/\/?$/, '/'))) {
     yield 'The hosts or pathPrefix change: some requests may no longer reach this service';
   }
-  if (
-    describeApiKey(before) !== describeApiKey(after) ||
-    (before.user && describeUser(before) !== describeUser(after))
-  ) {
+  if (!same(before.apiKey, after.apiKey) || (before.user && !same(before.user, after.user))) {
     yield 'Callers are identified differently: whoever gets a new identity starts a new count';
   }
   const exempted = without(after.exempt, before.exempt);

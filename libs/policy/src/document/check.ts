@@ -1,9 +1,9 @@
 import { concealSecrets } from './conceal';
 import { contradictions } from './contradictions';
 import { sizeFinding, textFindings } from './plain-data';
-import { capped, findingsOf, toProblem, type Finding, type Problem } from './problem';
+import { capped, issuesOf, toProblem, type DocumentIssue, type Problem } from './problem';
 import { documentSchema, type QuotaDocument } from './schema';
-import { soundParts } from './sound-parts';
+import { validParts } from './valid-parts';
 import { warnings } from './warnings';
 
 export interface CheckedDocument<Remark = Problem> {
@@ -19,7 +19,7 @@ export function checkDocument(value: unknown): CheckedDocument {
   return { document, problems: capped(problems.map(toProblem)), warnings: warnings.map(toProblem) };
 }
 
-export function inspectDocument(value: unknown): CheckedDocument<Finding> {
+export function inspectDocument(value: unknown): CheckedDocument<DocumentIssue> {
   try {
     return inspect(value);
   } catch (error) {
@@ -30,15 +30,15 @@ export function inspectDocument(value: unknown): CheckedDocument<Finding> {
   }
 }
 
-function inspect(value: unknown): CheckedDocument<Finding> {
+function inspect(value: unknown): CheckedDocument<DocumentIssue> {
   const oversize = sizeFinding(value);
   if (oversize) return { problems: [oversize], warnings: [] };
 
   const { data, error } = documentSchema.safeParse(value, { reportInput: true });
   const problems = [
     ...textFindings(value),
-    ...findingsOf(error?.issues ?? []),
-    ...contradictions(data ?? soundParts(value)),
+    ...issuesOf(error?.issues ?? []),
+    ...contradictions(data ?? validParts(value)),
   ];
   if (!data || problems.length > 0) return { problems, warnings: [] };
 

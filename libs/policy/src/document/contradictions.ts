@@ -1,17 +1,17 @@
 // Mistakes that lie between fields, each of which is valid alone.
 import { isFingerprint, pathParameters } from '../matching';
 import { parseCallerSource } from '../values/caller-source';
-import { isUnlimited, maxWindowMs } from '../values/limit';
+import { isUnlimited, MAX_WINDOW_MS } from '../values/limit';
 import { parseAddressRange, parseUpstream } from '../values/network';
-import { listOf, quote, sure } from '../values/parsed';
-import type { Finding, Path } from './problem';
+import { listOf, quote, unwrap } from '../values/parsed';
+import type { DocumentIssue, FieldPath } from './problem';
 import { hasBurst, resolveRate } from './resolve';
 import { ruleDefaults, type LimitDocument } from './schema';
-import type { SoundDocument, SoundRule } from './sound-parts';
+import type { PartialDocument, PartialRule } from './valid-parts';
 
-const maxLogEntries = 10_000;
+const MAX_LOG_ENTRIES = 10_000;
 
-export function* contradictions(document: SoundDocument): Generator<Finding> {
+export function* contradictions(document: PartialDocument): Generator<DocumentIssue> {
   const proxies = [document, ...document.rules].some(({ upstream }) => upstream !== undefined);
   const shared = document.appliesTo !== undefined;
   const sharedUpstream = 'A shared quota (appliesTo) forwards nothing itself. Remove the upstream.';
@@ -19,7 +19,7 @@ export function* contradictions(document: SoundDocument): Generator<Finding> {
 
   const firstByName = new Map<string, number>();
   for (const [index, rule] of document.rules.entries()) {
-    const at = (...steps: Path): Path => ['rules', index, ...steps];
+    const at = (...steps: FieldPath): FieldPath => ['rules', index, ...steps];
     const first = rule.name ? firstByName.get(rule.name) : undefined;
     if (first !== undefined) {
       const message = `Duplicate rule name "${rule.name}": rules[${first}] has it too. Rename one of them.`;
@@ -39,8 +39,8 @@ export function* contradictions(document: SoundDocument): Generator<Finding> {
   }
 }
 
-function* ruleContradictions(rule: SoundRule): Generator<Finding> {
-  const sources = listOf(rule.by ?? undefined).map((typed) => sure(parseCallerSource(typed)));
+function* ruleContradictions(rule: PartialRule): Generator<DocumentIssue> {
+  const sources = listOf(rule.by ?? undefined).map((typed) => unwrap(parseCallerSource(typed)));
   if (rule.match !== null) {
     const parameters = pathParameters(rule.match?.path ?? '/*');
     for (const source of sources) {
@@ -83,7 +83,11 @@ function callerProblem(kind: string | undefined, caller: string): string | undef
   return undefined;
 }
 
-function* limitContradictions(rule: SoundRule, limit: LimitDocument, base: Path): Generator<Finding> {
+function* limitContradictions(
+  rule: PartialRule,
+  limit: LimitDocument,
+  base: FieldPath,
+): Generator<DocumentIssue> {
   const { algorithm = ruleDefaults.algorithm, cost } = rule;
   const entries = listOf(limit);
   const windows = new Set<number>();
@@ -103,14 +107,14 @@ function* limitContradictions(rule: SoundRule, limit: LimitDocument, base: Path)
     if (calendarMonth && algorithm !== 'fixed-window') {
       yield { path, message: 'A calendar month needs algorithm: fixed-window. Set that, or write 30days.' };
     }
-    if (algorithm === 'sliding-log' && amount > maxLogEntries) {
+    if (algorithm === 'sliding-log' && amount > MAX_LOG_ENTRIES) {
       yield { path, message: 'A sliding log holds up to 10,000. Lower the amount, or use sliding-window.' };
     }
     if (amount === 0) {
       if (burst > 0) yield { path, message: 'A limit of 0 never refills a burst. Remove the burst.' };
     } else if (burst === 0) {
       yield { path, message: 'A burst of 0 lets nothing through. Use 1 or more; to block, write 0/s.' };
-    } else if (burst / amount > maxWindowMs / windowMs) {
+    } else if (burst / amount > MAX_WINDOW_MS / windowMs) {
       yield { path, message: 'This burst takes over 31 days to refill. Lower it, or raise the rate.' };
     } else if (cost && cost > burst) {
       const room = hasBurst(algorithm) ? 'burst' : 'amount';

@@ -1,12 +1,14 @@
 import type { CallerSource, Override, Rate, Rule, RuleMatch } from '../service-policy';
+import { shortened } from '../values/parsed';
 import { shortFingerprint } from '../values/secrets';
 import { timeUnits } from '../values/time';
 
 const numbers = new Intl.NumberFormat('en-US');
-const maxNamed = 5;
+const MAX_NAMED = 5;
 
 export function describeAmount(amount: number): string {
-  return numbers.format(amount);
+  // The formatter is slow, and a diff may hold a hundred thousand amounts.
+  return amount < 1000 && Number.isInteger(amount) ? String(amount) : numbers.format(amount);
 }
 
 /** "5 seconds", "1 hour". */
@@ -23,11 +25,20 @@ export function describeWindow({ windowMs, calendarMonth }: Rate): string {
   return unit === 'hour' ? 'an hour' : `a ${unit}`;
 }
 
+/** A unit is repeated with each limit, so a long one is cut short. */
+export function describeUnit(unit: string | undefined): string | undefined {
+  return unit && shortened(unit);
+}
+
 /** "60 a minute, up to 10 at once"; with a unit, "9,000 tokens a day". */
 export function describeRate(rate: Rate, unit?: string): string {
   if (rate.amount === 0) return 'blocked';
-  const pace = [describeAmount(rate.amount), unit, describeWindow(rate)].filter(Boolean).join(' ');
-  return rate.burst === rate.amount ? pace : `${pace}, up to ${describeAmount(rate.burst)} at once`;
+  const amountAndWindow = [describeAmount(rate.amount), describeUnit(unit), describeWindow(rate)]
+    .filter(Boolean)
+    .join(' ');
+  return rate.burst === rate.amount
+    ? amountAndWindow
+    : `${amountAndWindow}, up to ${describeAmount(rate.burst)} at once`;
 }
 
 export function describeLimits(limits: readonly Rate[], unit?: string): string {
@@ -51,35 +62,36 @@ export function describeRule(rule: Pick<Rule, 'by' | 'limits' | 'unit'>): string
   return `${describeBy(rule.by)}: ${describeLimits(rule.limits, rule.unit)}`;
 }
 
-/** The first few of what may be thousands. */
-function describeList(items: readonly string[], most: number): string {
-  const named = shortFingerprint(items.slice(0, most).join(', '));
-  return items.length > most ? `${named} and ${describeAmount(items.length - most)} more` : named;
+/** Names the first `max` items, and counts the rest. */
+function describeList(items: readonly string[], max: number): string {
+  const named = shortFingerprint(items.slice(0, max).join(', '));
+  return items.length > max ? `${named} and ${describeAmount(items.length - max)} more` : named;
 }
 
 /** "POST /v1/orders", "every request except /health". */
 export function describeMatch(
   { methods, path, except, headers, attributes }: RuleMatch,
-  most = maxNamed,
+  max = MAX_NAMED,
 ): string {
-  const conditions = [...Object.entries(headers), ...Object.entries(attributes)].map(
-    ([name, value]) => `${name}: ${value}`,
-  );
+  const conditions = [
+    ...Object.entries(headers).map(([name, value]) => `${name}: ${value}`),
+    ...Object.entries(attributes).map(([name, value]) => `attribute ${name}: ${value}`),
+  ];
   return [
     methods ? `${methods.join(', ')} ${path ?? 'on any path'}` : (path ?? 'every request'),
-    except.length > 0 && `except ${describeList(except, most)}`,
-    conditions.length > 0 && `with ${describeList(conditions, most)}`,
+    except.length > 0 && `except ${describeList(except, max)}`,
+    conditions.length > 0 && `with ${describeList(conditions, max)}`,
   ]
     .filter(Boolean)
     .join(' ');
 }
 
 /** Whom an override fits: "alice, bob in eu until 2030-01-01 00:00 UTC". */
-export function describeAudience({ callers, plans, locations, untilMs }: Override, most = maxNamed): string {
+export function describeAudience({ callers, plans, locations, untilMs }: Override, max = MAX_NAMED): string {
   return [
-    callers ? describeList(callers, most) : 'everybody',
-    plans && `on plan ${describeList(plans, most)}`,
-    locations && `in ${describeList(locations, most)}`,
+    callers ? describeList(callers, max) : 'everybody',
+    plans && `on plan ${describeList(plans, max)}`,
+    locations && `in ${describeList(locations, max)}`,
     untilMs !== undefined && `until ${describeMoment(untilMs)}`,
   ]
     .filter(Boolean)

@@ -1,6 +1,6 @@
 // The kinds of value that a quota document is made of. Each accepts what people type, and says how to mend the rest.
 import { z } from 'zod';
-import { largestAmount, parseWholeNumber } from '../values/limit';
+import { MAX_AMOUNT, parseWholeNumber } from '../values/limit';
 import { listOf, quote } from '../values/parsed';
 import { choiceSpelled, suggest } from '../values/spelling';
 import { parseDuration } from '../values/time';
@@ -68,11 +68,11 @@ export function asFlag(value: unknown): unknown {
 
 export const flag = z.preprocess(asFlag, z.boolean('Must be true or false.'));
 
-export function wholeNumber(least: number): z.ZodType<number> {
-  const error = `Must be a whole number from ${least} to ${largestAmount.toLocaleString('en-US')}.`;
+export function wholeNumber(min: number): z.ZodType<number> {
+  const error = `Must be a whole number from ${min} to ${MAX_AMOUNT.toLocaleString('en-US')}.`;
   return z.preprocess(
     (value) => (typeof value === 'string' ? (parseWholeNumber(value) ?? value) : value),
-    z.int({ error, abort: true }).min(least, error).max(largestAmount, error),
+    z.int({ error, abort: true }).min(min, error).max(MAX_AMOUNT, error),
   );
 }
 
@@ -84,18 +84,18 @@ export function duration(minMs: number): z.ZodType<string> {
   });
 }
 
-function filledList<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
+function nonEmptyList<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
   return z.array(item).min(1, 'Is an empty list. Add an entry, or remove the field.');
 }
 
 /** One value or a list of them, kept in the form in which it was written. */
 export function oneOrMany<Item>(item: z.ZodType<Item>): z.ZodType<Item | Item[]> {
-  return z.union([item, filledList(item)]);
+  return z.union([item, nonEmptyList(item)]);
 }
 
 /** A list, whose brackets may be left out around a single entry. */
 export function list<Item>(item: z.ZodType<Item>, { mayBeEmpty = false } = {}): z.ZodType<Item[]> {
-  return z.union([item, mayBeEmpty ? z.array(item) : filledList(item)]).transform(listOf<Item>);
+  return z.union([item, mayBeEmpty ? z.array(item) : nonEmptyList(item)]).transform(listOf<Item>);
 }
 
 /** A mapping with known fields. Its message for unknown ones has a line for each. */

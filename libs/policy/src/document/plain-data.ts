@@ -1,31 +1,31 @@
 import { isRecord } from '../values/parsed';
-import type { Finding, Path } from './problem';
+import type { DocumentIssue, FieldPath } from './problem';
 
-export const maxDocumentBytes = 2 * 1024 * 1024;
-export const maxRules = 5000;
+export const MAX_DOCUMENT_BYTES = 2 * 1024 * 1024;
+export const MAX_RULES = 5000;
 export const tooLarge = 'Is larger than 2 MB, the most that Weir reads at once. Split it up.';
 
-const deepestNesting = 12;
-const maxQuickBytes = 16 * 1024;
+const MAX_DEPTH = 12;
+const MAX_QUICK_BYTES = 16 * 1024;
 
 export function tooManyRules(count: number): string {
   return `Has ${count.toLocaleString('en-US')} rules, and a document may have 5,000. Split the service, or widen paths with /*.`;
 }
 
 /** Why a document is not worth reading any further. */
-export function sizeFinding(document: unknown): Finding | undefined {
-  if (isRecord(document) && Array.isArray(document.rules) && document.rules.length > maxRules) {
+export function sizeFinding(document: unknown): DocumentIssue | undefined {
+  if (isRecord(document) && Array.isArray(document.rules) && document.rules.length > MAX_RULES) {
     return { path: ['rules'], message: tooManyRules(document.rules.length) };
   }
-  const message = excess(document, maxDocumentBytes);
+  const message = excess(document, MAX_DOCUMENT_BYTES);
   return message === undefined ? undefined : { path: [], message };
 }
 
 /** Whether a document, as data or as text, is checked or refused within milliseconds. */
 export function isQuickToCheck(document: string | object): boolean {
   // Aliases can make a short text stand for a large document.
-  if (typeof document === 'string') return document.length <= maxQuickBytes && !/&\S/.test(document);
-  return excess(document, maxQuickBytes) === undefined || sizeFinding(document) !== undefined;
+  if (typeof document === 'string') return document.length <= MAX_QUICK_BYTES && !/&\S/.test(document);
+  return excess(document, MAX_QUICK_BYTES) === undefined || sizeFinding(document) !== undefined;
 }
 
 /** Its time is bounded, even on a cyclic value. */
@@ -33,7 +33,7 @@ function excess(document: unknown, maxBytes: number): string | undefined {
   let size = 0;
   const pending = [{ value: document, depth: 0 }];
   for (const { value, depth } of pending) {
-    if (depth > deepestNesting) return 'Is nested far deeper than a quota document.';
+    if (depth > MAX_DEPTH) return 'Is nested far deeper than a quota document.';
     if (typeof value === 'string') size += value.length;
     else if (typeof value === 'object' && value !== null) {
       const children: unknown[] = Array.isArray(value) ? value : Object.entries(value).flat();
@@ -54,7 +54,7 @@ function textProblem(text: string): string | undefined {
 }
 
 /** Text that could never match what it seems to say, or that a database would refuse. */
-export function* textFindings(value: unknown, path: Path = []): Generator<Finding> {
+export function* textFindings(value: unknown, path: FieldPath = []): Generator<DocumentIssue> {
   if (typeof value === 'string') {
     const message = textProblem(value);
     if (message) yield { path, message };

@@ -10,17 +10,17 @@ export interface Problem {
   column?: number;
 }
 
-export type Path = readonly PropertyKey[];
+export type FieldPath = readonly PropertyKey[];
 
 /** A problem whose path can still be followed into the file. */
-export interface Finding {
-  path: Path;
+export interface DocumentIssue {
+  path: FieldPath;
   message: string;
   /** The last step of the path may be a secret: it locates the problem, but is not shown. */
   concealed?: boolean;
 }
 
-export function formatPath(path: Path): string {
+export function formatPath(path: FieldPath): string {
   return path
     .map((step, index) => {
       if (typeof step === 'number') return `[${step}]`;
@@ -31,7 +31,7 @@ export function formatPath(path: Path): string {
     .join('');
 }
 
-export function toProblem({ path, message, concealed }: Finding): Problem {
+export function toProblem({ path, message, concealed }: DocumentIssue): Problem {
   return { path: formatPath(concealed ? path.slice(0, -1) : path), message };
 }
 
@@ -50,25 +50,26 @@ export function formatProblem({ path, message, line }: Problem, file?: string): 
   return [place, path, message].filter(Boolean).join(': ');
 }
 
-const strayEntry = 'Has an entry without a value. Inside { }, put a list in [ ] and quote text with a comma.';
+const entryWithoutValue =
+  'Has an entry without a value. Inside { }, put a list in [ ] and quote text with a comma.';
 
 /** Needs issues that were made with `reportInput`. */
-export function findingsOf(issues: readonly z.core.$ZodIssue[], base: Path = []): Finding[] {
-  return issues.flatMap((issue): Finding[] => {
+export function issuesOf(issues: readonly z.core.$ZodIssue[], base: FieldPath = []): DocumentIssue[] {
+  return issues.flatMap((issue): DocumentIssue[] => {
     const path = [...base, ...issue.path];
     if (issue.code === 'invalid_union') {
-      return findingsOf(issue.errors.find((branch) => !isOfOtherType(branch)) ?? issue.errors[0] ?? [], path);
+      return issuesOf(issue.errors.find((branch) => !isOfOtherType(branch)) ?? issue.errors[0] ?? [], path);
     }
     if (issue.code !== 'unrecognized_keys') return [{ path, message: issue.message }];
     const messages = issue.message.split('\n');
-    return issue.keys.map((key, index): Finding => {
+    return issue.keys.map((key, index): DocumentIssue => {
       const message = messages[index] ?? issue.message;
-      const finding = { path: [...path, key], message };
-      if (message.endsWith('?')) return finding;
+      const issueAtKey = { path: [...path, key], message };
+      if (message.endsWith('?')) return issueAtKey;
       // `{ callers: key1, key2 }` makes a field of the second key, and `{ key1: 9/s }` of the first.
-      if (issue.input?.[key] === null) return { ...finding, message: strayEntry, concealed: true };
-      if (!path.includes('overrides') || /^[a-z]{1,12}$/i.test(key)) return finding;
-      return { ...finding, message: message.replace(` ${quote(key)}`, ''), concealed: true };
+      if (issue.input?.[key] === null) return { ...issueAtKey, message: entryWithoutValue, concealed: true };
+      if (!path.includes('overrides') || /^[a-z]{1,12}$/i.test(key)) return issueAtKey;
+      return { ...issueAtKey, message: message.replace(` ${quote(key)}`, ''), concealed: true };
     });
   });
 }

@@ -11,7 +11,7 @@ import type {
 import { parseCallerSource } from '../values/caller-source';
 import { isUnlimited, parseLimit } from '../values/limit';
 import { parseAddressRange, parseCorsOrigin, parseHost, parseUpstream } from '../values/network';
-import { listOf, sure, type Parsed } from '../values/parsed';
+import { listOf, unwrap, type Parsed } from '../values/parsed';
 import { parseDuration, parseMoment } from '../values/time';
 import {
   ruleDefaults,
@@ -28,7 +28,7 @@ export function resolveDocument(document: QuotaDocument): ServicePolicy {
     hosts: readAll(document.hosts, parseHost),
     pathPrefix: canonicalPathPrefix(document.pathPrefix ?? '/'),
     upstreams: readAll(document.upstream, parseUpstream),
-    upstreamTimeoutMs: sure(parseDuration(document.upstreamTimeout ?? '30s')),
+    upstreamTimeoutMs: unwrap(parseDuration(document.upstreamTimeout ?? '30s')),
     preserveHost: document.preserveHost ?? false,
     apiKey: resolveApiKey(document.identity),
     user: resolveUser(document.identity),
@@ -40,7 +40,7 @@ export function resolveDocument(document: QuotaDocument): ServicePolicy {
 }
 
 function readAll(typed: string | string[] | undefined, read: (text: string) => Parsed<string>): string[] {
-  return [...new Set(listOf(typed).map((text) => sure(read(text))))];
+  return [...new Set(listOf(typed).map((text) => unwrap(read(text))))];
 }
 
 export function resolveApiKey(identity: QuotaDocument['identity']): ApiKeySource {
@@ -56,7 +56,7 @@ function resolveUser({ user }: QuotaDocument['identity'] = {}): UserSource | und
 
 export function resolveRule(rule: RuleDocument): Rule {
   const { match = {}, algorithm = ruleDefaults.algorithm } = rule;
-  const by = [...new Set(listOf(rule.by))].map((typed) => sure(parseCallerSource(typed)));
+  const by = [...new Set(listOf(rule.by))].map((typed) => unwrap(parseCallerSource(typed)));
   return {
     name: rule.name,
     match: {
@@ -74,7 +74,7 @@ export function resolveRule(rule: RuleDocument): Rule {
     algorithm,
     mode: rule.mode ?? ruleDefaults.mode,
     onStoreFailure: rule.onStoreFailure ?? ruleDefaults.onStoreFailure,
-    maxWaitMs: sure(parseDuration(rule.maxWait ?? ruleDefaults.maxWait)),
+    maxWaitMs: unwrap(parseDuration(rule.maxWait ?? ruleDefaults.maxWait)),
     upstreams: readAll(rule.upstream, parseUpstream),
     unit: /^requests?$/i.test(rule.unit ?? '') ? undefined : rule.unit,
     costHeader: rule.costHeader?.toLowerCase(),
@@ -91,7 +91,7 @@ function resolveOverride(override: OverrideDocument, algorithm: Algorithm, byUps
     callers: callers && byUpstream ? readAll(callers, parseUpstream) : callers,
     plans,
     locations,
-    untilMs: until === undefined ? undefined : sure(parseMoment(until)),
+    untilMs: until === undefined ? undefined : unwrap(parseMoment(until)),
     limits: resolveLimits(limit, algorithm),
   };
 }
@@ -107,7 +107,7 @@ export function hasBurst(algorithm: Algorithm): boolean {
 }
 
 export function resolveRate(entry: Exclude<LimitDocument, unknown[]>, algorithm: Algorithm): Rate {
-  if (typeof entry === 'string') return sure(parseLimit(entry));
-  const rate = sure(parseLimit(entry.rate));
+  if (typeof entry === 'string') return unwrap(parseLimit(entry));
+  const rate = unwrap(parseLimit(entry.rate));
   return hasBurst(algorithm) ? { ...rate, burst: entry.burst ?? rate.burst } : rate;
 }

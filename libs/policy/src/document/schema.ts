@@ -10,7 +10,7 @@ import {
   parseHttpUrl,
   parseUpstream,
 } from '../values/network';
-import { sure } from '../values/parsed';
+import { unwrap } from '../values/parsed';
 import { parseMoment } from '../values/time';
 import {
   asFlag,
@@ -48,18 +48,17 @@ const headerName = textLike('the name of a header, such as x-api-key', httpToken
 const pathPattern = text('a path, such as /v1/users/*', (typed) => ({ problem: pathPatternProblem(typed) }));
 const upstream = oneOrMany(text('a URL, such as http://127.0.0.1:9000', parseUpstream));
 
+const rateWithBurst = fields(aLimit, {
+  rate: text(aLimit, parseLimit),
+  burst: wholeNumber(0).describe('How many may come at once. Default: the amount.').optional(),
+});
+
 const limit = oneOrMany(
-  z.union([
-    text(aLimit, (typed) => (isUnlimited(typed) ? {} : parseLimit(typed))),
-    fields(aLimit, {
-      rate: text(aLimit, parseLimit),
-      burst: wholeNumber(0).describe('How many may come at once. Default: the amount.').optional(),
-    }),
-  ]),
+  z.union([text(aLimit, (typed) => (isUnlimited(typed) ? {} : parseLimit(typed))), rateWithBurst]),
 ).describe('Such as 10/s, 100/5min, { rate: 60/min, burst: 10 } or unlimited. In a list, all apply.');
 
 const callerSource = text('what to count by, such as ip, user or apiKey', parseCallerSource).transform(
-  (typed) => formatCallerSource(sure(parseCallerSource(typed))),
+  (typed) => formatCallerSource(unwrap(parseCallerSource(typed))),
 );
 
 const method = textLike('one HTTP method, such as GET; without methods, a rule takes all', /^[A-Za-z][\w-]*$/)
@@ -192,3 +191,6 @@ export type QuotaDocument = z.output<typeof documentSchema>;
 export type RuleDocument = z.output<typeof ruleSchema>;
 export type OverrideDocument = z.output<typeof overrideSchema>;
 export type LimitDocument = z.output<typeof limit>;
+export type RateDocument = z.output<typeof rateWithBurst>;
+export type MatchDocument = z.output<typeof match>;
+export type IdentityDocument = z.output<typeof identity>;

@@ -3,13 +3,13 @@ import { parsePathPattern, type PathPattern } from '../matching';
 import { isUnlimited } from '../values/limit';
 import { PatternIndex } from '../values/pattern-index';
 import { listOf } from '../values/parsed';
-import type { Finding } from './problem';
+import type { DocumentIssue } from './problem';
 import { hasBurst } from './resolve';
 import { ruleDefaults, type QuotaDocument, type RuleDocument } from './schema';
 
 const maxUnguardedNamed = 5;
 
-export function* warnings(document: QuotaDocument): Generator<Finding> {
+export function* warnings(document: QuotaDocument): Generator<DocumentIssue> {
   if (document.rules.length === 0) {
     yield { path: ['rules'], message: 'There are no rules, so this document limits nothing.' };
   }
@@ -28,7 +28,7 @@ export function* warnings(document: QuotaDocument): Generator<Finding> {
 }
 
 /** One remedy mends them all, so past the first few they share a warning. */
-function unguardedKeys(rules: RuleDocument[], prefix: PathPattern): Finding[] {
+function unguardedKeys(rules: RuleDocument[], prefix: PathPattern): DocumentIssue[] {
   const isGuarded = guardsOf(rules, prefix);
   const unguarded = [...rules.entries()].filter(
     ([, rule]) => listOf(rule.by).some((source) => /^(apiKey|header:)/.test(source)) && !isGuarded(rule),
@@ -43,7 +43,7 @@ function unguardedKeys(rules: RuleDocument[], prefix: PathPattern): Finding[] {
   });
 }
 
-function* ruleWarnings(rule: RuleDocument, prefix: PathPattern): Generator<Finding> {
+function* ruleWarnings(rule: RuleDocument, prefix: PathPattern): Generator<DocumentIssue> {
   const { algorithm = ruleDefaults.algorithm, overrides = [] } = rule;
   if (!reachesBelow(patternOf(rule), prefix)) {
     yield {

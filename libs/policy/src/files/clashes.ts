@@ -21,9 +21,9 @@ export class ClashFinder {
     }
     this.placeOfService.set(policy.service, place);
     for (const route of routesOf(policy)) {
-      const rival = this.serviceOfRoute.get(route);
-      if (rival !== undefined) {
-        return `Has the same host and pathPrefix (${route}) as "${rival}" at ${this.placeOfService.get(rival)}. Change the hosts or pathPrefix of one.`;
+      const other = this.serviceOfRoute.get(route);
+      if (other !== undefined) {
+        return `Has the same host and pathPrefix (${route}) as "${other}" at ${this.placeOfService.get(other)}. Change the hosts or pathPrefix of one.`;
       }
       this.serviceOfRoute.set(route, policy.service);
     }

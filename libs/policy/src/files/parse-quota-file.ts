@@ -1,6 +1,6 @@
 import { inspectDocument, type CheckedDocument } from '../document/check';
-import { maxDocumentBytes, tooLarge } from '../document/plain-data';
-import { capped, toProblem, type Finding, type Problem } from '../document/problem';
+import { MAX_DOCUMENT_BYTES, tooLarge } from '../document/plain-data';
+import { capped, toProblem, type DocumentIssue, type Problem } from '../document/problem';
 import { resolveDocument } from '../document/resolve';
 import type { QuotaDocument } from '../document/schema';
 import { ClashFinder } from './clashes';
@@ -45,9 +45,9 @@ function checkSource(source: Source): QuotaFile {
   const file: QuotaFile = { documents: [], lines: [], problems: [...source.problems], warnings: [] };
   const clashes = new ClashFinder();
   for (const written of source.documents) {
-    const locate = (finding: Finding): Problem => ({
-      ...toProblem(finding),
-      ...written.locate(finding.path),
+    const locate = (issueAtKey: DocumentIssue): Problem => ({
+      ...toProblem(issueAtKey),
+      ...written.locate(issueAtKey.path),
     });
     const { document, problems, warnings } = inspectDocument(written.value);
     for (const problem of problems) file.problems.push(locate(problem));
@@ -75,11 +75,11 @@ function checkSource(source: Source): QuotaFile {
 
 function sourceOf(content: string | Uint8Array, fileName: string): Source {
   const refuse = (message: string): Source => ({ documents: [], problems: [{ path: '', message }] });
-  if (exceeds(content, maxDocumentBytes)) return refuse(tooLarge);
+  if (exceeds(content, MAX_DOCUMENT_BYTES)) return refuse(tooLarge);
   const text = textOf(content);
   if (text.includes('\0')) return refuse('Is not text that Weir can read. Save it as UTF-8.');
   const service = /([^/\\]*)\.rules$/i.exec(fileName)?.[1];
   if (service !== undefined) return readRules(text, slugOf(service) || service);
   const tooMany = ruleCountProblem(text);
-  return tooMany ? { documents: [], problems: [tooMany] } : readYaml(text, maxDocumentBytes);
+  return tooMany ? { documents: [], problems: [tooMany] } : readYaml(text, MAX_DOCUMENT_BYTES);
 }

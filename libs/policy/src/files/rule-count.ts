@@ -1,5 +1,5 @@
 // Parsing thousands of rules takes seconds. A file with too many is known by its layout, and refused before that.
-import { maxRules, tooManyRules } from '../document/plain-data';
+import { MAX_RULES, tooManyRules } from '../document/plain-data';
 import type { Problem } from '../document/problem';
 import { isRecord, listOf } from '../values/parsed';
 
@@ -30,7 +30,7 @@ export function ruleCountProblem(text: string): Problem | undefined {
       offset: list.index,
     })),
   ];
-  const long = lists.find(({ length }) => length > maxRules);
+  const long = lists.find(({ length }) => length > MAX_RULES);
   if (!long) return undefined;
   const line = text.slice(0, long.offset).split('\n').length;
   return { path: 'rules', message: tooManyRules(long.length), line, column: 1 };

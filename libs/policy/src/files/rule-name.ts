@@ -1,6 +1,6 @@
 import { fingerprint } from '../matching';
 
-const maxStem = 90;
+const MAX_SLUG_LENGTH = 90;
 
 /** A valid name made of `words`: accents dropped, and anything else that a name can't hold turned into dashes. */
 export function slugOf(words: string): string {
@@ -9,7 +9,7 @@ export function slugOf(words: string): string {
     .replace(/\p{M}/gu, '')
     .replace(/[^A-Za-z0-9_.]+/g, '-')
     .replace(/^[-_.]+/, '')
-    .slice(0, maxStem)
+    .slice(0, MAX_SLUG_LENGTH)
     .replace(/-$/, '');
 }
 

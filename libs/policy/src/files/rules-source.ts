@@ -1,4 +1,4 @@
-import type { Path, Problem } from '../document/problem';
+import type { FieldPath, Problem } from '../document/problem';
 import { pathPatternProblem } from '../matching';
 import { choiceSpelled } from '../values/spelling';
 import { slugOf, withDigest } from './rule-name';
@@ -45,7 +45,7 @@ export function readRules(text: string, service: string): Source {
     ...(userHeader && { identity: { user: { header: userHeader } } }),
     rules: groups.map(toRule),
   };
-  const locate = ([field, index, part, position]: Path): Position => {
+  const locate = ([field, index, part, position]: FieldPath): Position => {
     const group = field === 'rules' ? groups[Number(index)] : undefined;
     const line =
       field === 'identity'

@@ -1,5 +1,5 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import type { Path, Problem } from '../document/problem';
+import type { FieldPath, Problem } from '../document/problem';
 
 export interface Position {
   line: number;
@@ -10,7 +10,7 @@ export interface Position {
 export interface SourceDocument {
   value: unknown;
   /** Where the path leads, or as far along it as the file goes. */
-  locate(path: Path): Position;
+  locate(path: FieldPath): Position;
 }
 
 export interface Source {

@@ -20,21 +20,25 @@ export function describeSyntaxError({ code }: YAMLError): string {
   return `Syntax error. ${syntaxRemedies[code] ?? otherSyntaxRemedy}`;
 }
 
-const commonSlips = [
-  { sign: /^ *\t\s*[^\s#]/, fineInJson: true, remedy: 'This line is indented with a tab. Use spaces.' },
+const commonMistakes = [
+  { pattern: /^ *\t\s*[^\s#]/, fineInJson: true, remedy: 'This line is indented with a tab. Use spaces.' },
   {
-    sign: /^[ -]*(?:[\w"]+:)?\u00a0/,
+    pattern: /^[ -]*(?:[\w"]+:)?\u00a0/,
     remedy: 'This line has a no-break space. Type a plain space in its place.',
   },
-  { sign: /^```/, remedy: 'This is a Markdown fence. Remove the line.' },
-  { sign: /^\s*\/[/*]/, remedy: 'A comment starts with #. Change or remove this one.' },
+  { pattern: /^```/, remedy: 'This is a Markdown fence. Remove the line.' },
+  { pattern: /^\s*\/[/*]/, remedy: 'A comment starts with #. Change or remove this one.' },
 ];
 
 /** Causes of syntax errors that are hard to see, and that the parser blames on something else. */
-export function slipsIn(text: string): Problem[] {
+export function commonMistakesIn(text: string): Problem[] {
   const isJson = /^\s*[[{]/.test(text);
   return text.split('\n').flatMap((line, index) => {
-    const slip = commonSlips.find(({ sign, fineInJson }) => !(isJson && fineInJson) && sign.test(line));
-    return slip ? [{ path: '', message: `Syntax error. ${slip.remedy}`, line: index + 1, column: 1 }] : [];
+    const mistake = commonMistakes.find(
+      ({ pattern, fineInJson }) => !(isJson && fineInJson) && pattern.test(line),
+    );
+    return mistake
+      ? [{ path: '', message: `Syntax error. ${mistake.remedy}`, line: index + 1, column: 1 }]
+      : [];
   });
 }

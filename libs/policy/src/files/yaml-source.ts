@@ -1,11 +1,11 @@
 import { isAlias, isMap, isScalar, isSeq, LineCounter, parseAllDocuments } from 'yaml';
 import type { Node, Pair, ParsedNode } from 'yaml';
-import type { Path, Problem } from '../document/problem';
+import type { FieldPath, Problem } from '../document/problem';
 import { isRecord, listOf } from '../values/parsed';
 import type { Position, Source, SourceDocument } from './source';
-import { describeSyntaxError, slipsIn } from './syntax-errors';
+import { describeSyntaxError, commonMistakesIn } from './syntax-errors';
 
-const deepestNesting = 200;
+const MAX_DEPTH = 200;
 
 /** Reads YAML, and so JSON. A list at the top is a list of documents. */
 export function readYaml(text: string, maxAliasedBytes: number): Source {
@@ -25,7 +25,7 @@ export function readYaml(text: string, maxAliasedBytes: number): Source {
 
   // The parser's own search for duplicate keys takes quadratic time.
   const all = parseAllDocuments(text, { lineCounter, prettyErrors: false, uniqueKeys: false });
-  const slips = all.some(({ errors }) => errors.length > 0) ? slipsIn(text) : [];
+  const slips = all.some(({ errors }) => errors.length > 0) ? commonMistakesIn(text) : [];
   if (slips.length > 0) return { documents, problems: slips };
   for (const parsed of all) {
     const errors = [...parsed.errors, ...parsed.warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')];
@@ -56,8 +56,7 @@ class Converter {
 
   convert(node: ParsedNode | null, depth: number): unknown {
     if (!node || this.gaveUp) return null;
-    if (depth > deepestNesting)
-      return this.giveUp(node, 'The file is nested far deeper than a quota document.');
+    if (depth > MAX_DEPTH) return this.giveUp(node, 'The file is nested far deeper than a quota document.');
     const before = this.size;
     this.size += 1 + (isScalar(node) ? node.source.length : 0);
     const value = this.valueOf(node, depth + 1);
@@ -65,7 +64,7 @@ class Converter {
     return value;
   }
 
-  offsetOf(root: ParsedNode, path: Path): number {
+  offsetOf(root: ParsedNode, path: FieldPath): number {
     let node: ParsedNode | null | undefined = root;
     let offset = root.range[0];
     for (const step of path) {

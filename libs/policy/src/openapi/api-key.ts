@@ -17,16 +17,16 @@ export function apiKeySourceOf(description: Mapping, operations: Operation[]): A
   return schemes.map(namedKey).find(Boolean) ?? schemes.map(token).find(Boolean);
 }
 
-const folded = (value: unknown): string => (typeof value === 'string' ? value.trim().toLowerCase() : '');
+const lowerCase = (value: unknown): string => (typeof value === 'string' ? value.trim().toLowerCase() : '');
 
 function namedKey({ type, name, in: place }: Mapping): ApiKeySource | undefined {
-  if (folded(type) !== 'apikey' || typeof name !== 'string') return undefined;
-  if (folded(place) === 'header') return { header: folded(name) };
-  return folded(place) === 'query' ? { query: name } : undefined;
+  if (lowerCase(type) !== 'apikey' || typeof name !== 'string') return undefined;
+  if (lowerCase(place) === 'header') return { header: lowerCase(name) };
+  return lowerCase(place) === 'query' ? { query: name } : undefined;
 }
 
 function token({ type, scheme }: Mapping): ApiKeySource | undefined {
-  const kind = folded(folded(type) === 'http' ? scheme : type);
+  const kind = lowerCase(lowerCase(type) === 'http' ? scheme : type);
   if (kind === 'basic') return { header: 'authorization' };
   return ['bearer', 'oauth2', 'openidconnect'].includes(kind) ? { bearer: true } : undefined;
 }

@@ -4,7 +4,7 @@ import { exceeds, textOf } from '../files/source';
 import { readYaml } from '../files/yaml-source';
 import { isRecord, quote } from '../values/parsed';
 
-export const maxOpenApiBytes = 20 * 1024 * 1024;
+export const MAX_OPENAPI_BYTES = 20 * 1024 * 1024;
 
 export type Mapping = Record<string, unknown>;
 
@@ -21,28 +21,28 @@ export interface Operation {
 }
 
 /** A description that cannot be imported. */
-export class Unusable extends Error {
+export class ImportError extends Error {
   constructor(readonly problems: Problem[]) {
     super(problems[0]?.message);
   }
 
-  static because(message: string, path = ''): Unusable {
-    return new Unusable([{ path, message }]);
+  static because(message: string, path = ''): ImportError {
+    return new ImportError([{ path, message }]);
   }
 }
 
 const methods = ['get', 'post', 'put', 'patch', 'delete', 'head', 'options', 'trace'];
-const maxReferenceChain = 16;
+const MAX_REFERENCE_CHAIN = 16;
 
 export const mappingOf = (value: unknown): Mapping => (isRecord(value) ? value : {});
 
 export function readDescription(content: string | Uint8Array): Mapping {
-  if (exceeds(content, maxOpenApiBytes))
-    throw Unusable.because('Is larger than 20 MB. Split the description.');
+  if (exceeds(content, MAX_OPENAPI_BYTES))
+    throw ImportError.because('Is larger than 20 MB. Split the description.');
   const description = mappingOf(parse(textOf(content)));
   const version = description.openapi ?? description.swagger;
   if (!['string', 'number'].includes(typeof version) || !/^[23]\b/.test(String(version))) {
-    throw Unusable.because('Is not OpenAPI 2 or 3: it needs "openapi: 3.x" or "swagger: 2.0" at the top.');
+    throw ImportError.because('Is not OpenAPI 2 or 3: it needs "openapi: 3.x" or "swagger: 2.0" at the top.');
   }
   return description;
 }
@@ -52,8 +52,8 @@ function parse(text: string): unknown {
     // Many times faster than the YAML parser, which reads everything else and says where a mistake is.
     return JSON.parse(text);
   } catch {
-    const { documents, problems } = readYaml(text, maxOpenApiBytes);
-    if (problems.length > 0) throw new Unusable(problems);
+    const { documents, problems } = readYaml(text, MAX_OPENAPI_BYTES);
+    if (problems.length > 0) throw new ImportError(problems);
     return documents[0]?.value;
   }
 }
@@ -63,15 +63,17 @@ export function dereference(description: Mapping, value: unknown, hops = 0): Map
   const { $ref, ...own } = mappingOf(value);
   if (typeof $ref !== 'string') return own;
   if (!$ref.startsWith('#/')) {
-    throw Unusable.because(`${quote($ref)} is in another file. Bundle the description into one file first.`);
+    throw ImportError.because(
+      `${quote($ref)} is in another file. Bundle the description into one file first.`,
+    );
   }
   const target = $ref
     .slice(2)
     .split('/')
     .map((step) => unescaped(step).replaceAll('~1', '/').replaceAll('~0', '~'))
     .reduce<unknown>((parent, step) => mappingOf(parent)[step], description);
-  if (!isRecord(target) || hops > maxReferenceChain) {
-    throw Unusable.because(`The reference ${quote($ref)} leads nowhere. Mend it in the description.`);
+  if (!isRecord(target) || hops > MAX_REFERENCE_CHAIN) {
+    throw ImportError.because(`The reference ${quote($ref)} leads nowhere. Mend it in the description.`);
   }
   return { ...dereference(description, target, hops + 1), ...own };
 }

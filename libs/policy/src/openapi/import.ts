@@ -1,5 +1,5 @@
 import { checkDocument, type CheckedDocument } from '../document/check';
-import { maxRules } from '../document/plain-data';
+import { MAX_RULES } from '../document/plain-data';
 import type { Problem } from '../document/problem';
 import { slugOf, withDigest } from '../files/rule-name';
 import { pathPrefixProblem } from '../matching';
@@ -9,11 +9,11 @@ import {
   mappingOf,
   operationsOf,
   readDescription,
-  Unusable,
+  ImportError,
   type Mapping,
   type Operation,
 } from './description';
-import { endpointsOf, toRulePath, type Endpoint } from './endpoints';
+import { groupOperations, toRulePath, type OperationGroup } from './operation-groups';
 
 interface ImportOptions {
   /** Default: from the description's title. */
@@ -23,7 +23,7 @@ interface ImportOptions {
   by?: string | string[];
 }
 
-export const defaultImportLimit = '60/min';
+export const DEFAULT_IMPORT_LIMIT = '60/min';
 
 /** More than fit into a document. */
 const maxExceptions = 200_000;
@@ -33,7 +33,7 @@ export function importOpenApi(content: string | Uint8Array, options: ImportOptio
   try {
     return documentFor(readDescription(content), options);
   } catch (error) {
-    if (error instanceof Unusable) return { problems: error.problems, warnings: [] };
+    if (error instanceof ImportError) return { problems: error.problems, warnings: [] };
     throw error;
   }
 }
@@ -41,27 +41,27 @@ export function importOpenApi(content: string | Uint8Array, options: ImportOptio
 function documentFor(description: Mapping, options: ImportOptions): CheckedDocument {
   const operations: Operation[] = [];
   for (const operation of operationsOf(description)) {
-    if (operations.push(operation) > maxRules) {
-      throw Unusable.because(
+    if (operations.push(operation) > MAX_RULES) {
+      throw ImportError.because(
         'Has over 5,000 operations, the most rules of a document. Split it up.',
         'paths',
       );
     }
   }
-  if (operations.length === 0) throw Unusable.because('Has no operations to write rules for.', 'paths');
-  const endpoints = endpointsOf(operations, maxExceptions);
-  if (!endpoints) throw Unusable.because('Too many paths overlap for one document. Split it up.', 'paths');
+  if (operations.length === 0) throw ImportError.because('Has no operations to write rules for.', 'paths');
+  const groups = groupOperations(operations, maxExceptions);
+  if (!groups) throw ImportError.because('Too many paths overlap for one document. Split it up.', 'paths');
 
   const apiKey = apiKeySourceOf(description, operations);
-  const nameOf = namer(endpoints);
-  const rules = endpoints.map((endpoint) => {
-    const { path, except } = endpoint;
-    const methods = [...new Set(endpoint.operations.map(({ method }) => method))];
+  const nameOf = namer(groups);
+  const rules = groups.map((group) => {
+    const { path, except } = group;
+    const methods = [...new Set(group.operations.map(({ method }) => method))];
     return {
-      name: nameOf(endpoint),
+      name: nameOf(group),
       match: { methods, path, ...(except.length > 0 && { except }) },
-      by: options.by ?? (apiKey && !endpoint.operations.some(({ open }) => open) ? 'apiKey' : 'ip'),
-      limit: options.limit ?? defaultImportLimit,
+      by: options.by ?? (apiKey && !group.operations.some(({ open }) => open) ? 'apiKey' : 'ip'),
+      limit: options.limit ?? DEFAULT_IMPORT_LIMIT,
     };
   });
   const pathPrefix = commonPrefix(operations);
@@ -71,7 +71,7 @@ function documentFor(description: Mapping, options: ImportOptions): CheckedDocum
     ...(apiKey && { identity: { apiKey } }),
     rules,
   });
-  const notes = [...notesOn(description, endpoints, warnings)].map((message) => ({ path: '', message }));
+  const notes = [...notesOn(description, groups, warnings)].map((message) => ({ path: '', message }));
   return { document, problems: withoutRepeats(problems), warnings: document ? notes : [] };
 }
 
@@ -85,16 +85,14 @@ function commonPrefix(operations: Operation[]): string | undefined {
   return prefix === '/' || others.length > 0 || pathPrefixProblem(prefix) ? undefined : prefix;
 }
 
-function namer(endpoints: Endpoint[]): (endpoint: Endpoint) => string {
-  const slugFor = ({ operations: [{ operationId = '', method, template }] }: Endpoint): string =>
+function namer(groups: OperationGroup[]): (group: OperationGroup) => string {
+  const slugFor = ({ operations: [{ operationId = '', method, template }] }: OperationGroup): string =>
     slugOf(operationId) || slugOf(`${method} ${template}`.toLowerCase());
   const uses = new Map<string, number>();
-  for (const slug of endpoints.map(slugFor)) uses.set(slug, (uses.get(slug) ?? 0) + 1);
-  return (endpoint) => {
-    const slug = slugFor(endpoint);
-    return uses.get(slug) === 1
-      ? slug
-      : withDigest(slug, `${endpoint.operations[0].method} ${endpoint.path}`);
+  for (const slug of groups.map(slugFor)) uses.set(slug, (uses.get(slug) ?? 0) + 1);
+  return (group) => {
+    const slug = slugFor(group);
+    return uses.get(slug) === 1 ? slug : withDigest(slug, `${group.operations[0].method} ${group.path}`);
   };
 }
 
@@ -107,12 +105,12 @@ function withoutRepeats(problems: Problem[]): Problem[] {
   return [...new Map(general.map((problem) => [problem.path + problem.message, problem])).values()];
 }
 
-function* notesOn(description: Mapping, endpoints: Endpoint[], warnings: Problem[]): Generator<string> {
+function* notesOn(description: Mapping, groups: OperationGroup[], warnings: Problem[]): Generator<string> {
   const [first, ...otherBases] = basePathsOf(description);
   if (otherBases.length > 0) {
     yield `The servers have different base paths. The rules use the first, ${first || '/'}.`;
   }
-  for (const { operations, path } of endpoints) {
+  for (const { operations, path } of groups) {
     const templates = new Set(operations.map(({ template }) => template));
     if (templates.size > 1) yield `${[...templates].join(' and ')} share one rule, on ${path}.`;
   }

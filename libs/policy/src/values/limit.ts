@@ -2,8 +2,8 @@ import type { Rate } from '../service-policy';
 import { quote, type Parsed } from './parsed';
 import { unitMs } from './time';
 
-export const maxWindowMs = 31 * 86_400_000;
-export const largestAmount = 1_000_000_000_000;
+export const MAX_WINDOW_MS = 31 * 86_400_000;
+export const MAX_AMOUNT = 1_000_000_000_000;
 
 const limitPattern =
   /^(-?\d[\d,._'’ ]*?) ?(k)? ?(?:r|reqs?|requests?|calls?|hits?|times?|tokens?|units?)?\.? ?(?:\/|per |every |each |in |an? )(?: ?([\d.,]+))?[ -]?([a-z]+)\.?$/;
@@ -22,13 +22,13 @@ export function isUnlimited(limit: unknown): boolean {
 /** Reads a rate as people type it: `10/s`, `10 r/s`, `100/5min`, `1,000 per day`. Its burst is its amount. */
 export function parseLimit(text: string): Parsed<Rate> {
   const refuse = (reason: string): Parsed<Rate> => ({ problem: `${quote(text)} ${reason}` });
-  const tidy = text.trim().toLowerCase().replace(/\s+/g, ' ').replace(abbreviatedWindow, '/$1');
-  const parts = tidy.length <= 80 ? limitPattern.exec(tidy) : null;
+  const normalized = text.trim().toLowerCase().replace(/\s+/g, ' ').replace(abbreviatedWindow, '/$1');
+  const parts = normalized.length <= 80 ? limitPattern.exec(normalized) : null;
   if (!parts) {
-    return parseWholeNumber(tidy) === undefined
+    return parseWholeNumber(normalized) === undefined
       ? refuse('is not a limit. Write an amount and a window, such as 10/s, 100/5min or 1,000 per day.')
       : refuse(
-          `has no window. Write ${tidy}/s or ${tidy}/min; inside [ ] or { }, quote a limit with a comma.`,
+          `has no window. Write ${normalized}/s or ${normalized}/min; inside [ ] or { }, quote a limit with a comma.`,
         );
   }
   const [, digits = '', thousands, count = '1', unit = ''] = parts;
@@ -36,15 +36,15 @@ export function parseLimit(text: string): Parsed<Rate> {
   if (Number.isNaN(amount)) {
     return refuse('needs a whole amount, such as 1000 or 1,000. For a slow rate, widen the window: 1/2s.');
   }
-  if (amount > largestAmount) return refuse('is too large. For no limit at all, write "unlimited".');
+  if (amount > MAX_AMOUNT) return refuse('is too large. For no limit at all, write "unlimited".');
 
   const calendarMonth = /^(mo|months?)$/.test(unit);
-  const oneUnitMs = calendarMonth ? maxWindowMs : unitMs(unit);
+  const oneUnitMs = calendarMonth ? MAX_WINDOW_MS : unitMs(unit);
   if (oneUnitMs === undefined || oneUnitMs < 1000) {
     return refuse('has an unknown unit. Use s, min, hour, day or month; a week is 7days.');
   }
   const windowMs = (parseWholeNumber(count) ?? 0) * oneUnitMs;
   if (windowMs === 0) return refuse('needs a window of 1 or more whole units, such as 90min for 1.5 hours.');
-  if (windowMs > maxWindowMs) return refuse('has a window of over 31 days. Use a shorter one.');
+  if (windowMs > MAX_WINDOW_MS) return refuse('has a window of over 31 days. Use a shorter one.');
   return { value: { amount, windowMs, calendarMonth, burst: amount } };
 }

@@ -9,8 +9,8 @@ export function shapeOf({ segments, rest }: PathPattern): string {
 export class PatternIndex<Item extends object> {
   /** A parameter's child is under `undefined`. */
   private readonly children = new Map<string | undefined, PatternIndex<Item>>();
-  private ending: Item | undefined;
-  private takingTheRest: Item | undefined;
+  private exact: Item | undefined;
+  private wildcard: Item | undefined;
 
   add(pattern: PathPattern, item: Item, depth = 0): void {
     const segment = pattern.segments[depth];
@@ -19,24 +19,24 @@ export class PatternIndex<Item extends object> {
       const child = this.children.get(key) ?? new PatternIndex<Item>();
       this.children.set(key, child);
       child.add(pattern, item, depth + 1);
-    } else if (pattern.rest) this.takingTheRest = item;
-    else this.ending = item;
+    } else if (pattern.rest) this.wildcard = item;
+    else this.exact = item;
   }
 
   /** Whether one of the patterns takes every path that `pattern` takes. */
   covers(pattern: PathPattern, depth = 0): boolean {
-    if (this.takingTheRest) return true;
+    if (this.wildcard) return true;
     const segment = pattern.segments[depth];
-    if (!segment) return !pattern.rest && this.ending !== undefined;
+    if (!segment) return !pattern.rest && this.exact !== undefined;
     const keys = 'literal' in segment ? [segment.literal, undefined] : [undefined];
     return keys.some((key) => this.children.get(key)?.covers(pattern, depth + 1));
   }
 
   /** The items whose pattern shares a path with `pattern`. */
   overlapping(pattern: PathPattern, depth = 0, found: Item[] = []): Item[] {
-    if (this.takingTheRest) found.push(this.takingTheRest);
+    if (this.wildcard) found.push(this.wildcard);
     const segment = pattern.segments[depth];
-    if (!segment && this.ending) found.push(this.ending);
+    if (!segment && this.exact) found.push(this.exact);
     if (!segment && !pattern.rest) return found;
     const keys = segment && 'literal' in segment ? [segment.literal, undefined] : this.children.keys();
     for (const key of keys) this.children.get(key)?.overlapping(pattern, depth + 1, found);

@@ -1,21 +1,21 @@
 import { distance } from 'fastest-levenshtein';
 
-const skeleton = (word: string): string => word.toLowerCase().replace(/[\s_-]/g, '');
+const normalize = (word: string): string => word.toLowerCase().replace(/[\s_-]/g, '');
 
 /** The choice that `word` spells, whatever its letter case and word separators. */
 export function choiceSpelled<Choice extends string>(
   word: string,
   choices: readonly Choice[],
 ): Choice | undefined {
-  const typed = skeleton(word);
-  return choices.find((choice) => skeleton(choice) === typed);
+  const typed = normalize(word);
+  return choices.find((choice) => normalize(choice) === typed);
 }
 
 /** A question that suggests the choice nearest to `word`, or else a sentence that lists them all. */
 export function suggest(word: string, choices: readonly string[]): string {
-  const typed = skeleton(word.slice(0, 40));
+  const typed = normalize(word.slice(0, 40));
   const [nearest] = choices
-    .map((choice) => ({ choice, edits: distance(typed, skeleton(choice)) }))
+    .map((choice) => ({ choice, edits: distance(typed, normalize(choice)) }))
     .filter(({ choice, edits }) => edits <= Math.min(3, Math.ceil(choice.length / 3)))
     .sort((one, other) => one.edits - other.edits);
   return nearest ? `Did you mean "${nearest.choice}"?` : `Use one of: ${choices.join(', ')}.`;

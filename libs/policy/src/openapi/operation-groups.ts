@@ -4,7 +4,7 @@ import { PatternIndex, shapeOf } from '../values/pattern-index';
 import type { Operation } from './description';
 
 /** The requests that one rule will take. */
-export interface Endpoint {
+export interface OperationGroup {
   /** Several where no rule can tell them apart. */
   operations: [Operation, ...Operation[]];
   path: string;
@@ -31,43 +31,46 @@ export function toRulePath(template: string): string {
 }
 
 /** Gives every operation's requests to exactly one endpoint, as a router would: the leftmost literal wins. */
-export function endpointsOf(operations: Operation[], maxExceptions: number): Endpoint[] | undefined {
-  const byShape = new Map<string, Endpoint>();
+export function groupOperations(
+  operations: Operation[],
+  maxExceptions: number,
+): OperationGroup[] | undefined {
+  const byShape = new Map<string, OperationGroup>();
   // A rule for GET takes HEAD too, as servers do, so a HEAD operation gives way to a GET.
-  const familyOf = ({ method }: Operation): string => (method === 'HEAD' ? 'GET' : method);
+  const methodOf = ({ method }: Operation): string => (method === 'HEAD' ? 'GET' : method);
   const isHead = ({ method }: Operation): number => Number(method === 'HEAD');
   for (const operation of operations.toSorted((one, other) => isHead(one) - isHead(other))) {
     const path = toRulePath(`${operation.basePath}/${operation.template}`);
     const pattern = parsePathPattern(path);
-    const key = familyOf(operation) + shapeOf(pattern);
-    const twin = byShape.get(key);
-    if (twin) twin.operations.push(operation);
+    const key = methodOf(operation) + shapeOf(pattern);
+    const sameShape = byShape.get(key);
+    if (sameShape) sameShape.operations.push(operation);
     else byShape.set(key, { operations: [operation], path, pattern, except: [] });
   }
 
   const ranked = [...byShape.values()]
-    .map((endpoint) => ({
-      endpoint,
-      rank: `${isHead(endpoint.operations[0])}${vaguenessOf(endpoint.pattern)}`,
+    .map((group) => ({
+      group,
+      rank: `${isHead(group.operations[0])}${precedenceOf(group.pattern)}`,
     }))
     .sort((one, other) => Number(one.rank > other.rank) - Number(one.rank < other.rank));
-  const winners = new Map<string, PatternIndex<Endpoint>>();
-  const covered = new Set<Endpoint>();
+  const indexByMethod = new Map<string, PatternIndex<OperationGroup>>();
+  const covered = new Set<OperationGroup>();
   let exceptions = 0;
-  for (const { endpoint } of ranked) {
-    const family = familyOf(endpoint.operations[0]);
-    const index = winners.get(family) ?? new PatternIndex<Endpoint>();
-    winners.set(family, index);
-    if (index.covers(endpoint.pattern)) covered.add(endpoint);
-    endpoint.except = index.overlapping(endpoint.pattern).map(({ path }) => path);
-    index.add(endpoint.pattern, endpoint);
-    exceptions += endpoint.except.length;
+  for (const { group } of ranked) {
+    const method = methodOf(group.operations[0]);
+    const index = indexByMethod.get(method) ?? new PatternIndex<OperationGroup>();
+    indexByMethod.set(method, index);
+    if (index.covers(group.pattern)) covered.add(group);
+    group.except = index.overlapping(group.pattern).map(({ path }) => path);
+    index.add(group.pattern, group);
+    exceptions += group.except.length;
     if (exceptions > maxExceptions) return undefined;
   }
-  return [...byShape.values()].filter((endpoint) => !covered.has(endpoint));
+  return [...byShape.values()].filter((group) => !covered.has(group));
 }
 
 /** Sorts a literal before a parameter, and a parameter before the rest of a path. */
-function vaguenessOf({ segments, rest }: PathPattern): string {
+function precedenceOf({ segments, rest }: PathPattern): string {
   return segments.map((segment) => ('literal' in segment ? '0' : '1')).join('') + (rest ? '2' : '');
 }

@@ -10,32 +10,34 @@ import {
 } from './schema';
 
 /** The valid fields of a mapping. A field that is there but broken is `null`, so nothing is concluded from it. */
-type Sound<Fields> = { [Key in keyof Fields]?: Fields[Key] | null };
+type ValidFields<Fields> = { [Key in keyof Fields]?: Fields[Key] | null };
 
-export type SoundRule = Sound<Omit<RuleDocument, 'overrides'>> & { overrides?: Sound<OverrideDocument>[] };
-export type SoundDocument = Sound<Omit<QuotaDocument, 'rules'>> & { rules: SoundRule[] };
+export type PartialRule = ValidFields<Omit<RuleDocument, 'overrides'>> & {
+  overrides?: ValidFields<OverrideDocument>[];
+};
+export type PartialDocument = ValidFields<Omit<QuotaDocument, 'rules'>> & { rules: PartialRule[] };
 
 /** What can be relied on in an invalid document, so that one mistake doesn't hide those between other fields. */
-export function soundParts(document: unknown): SoundDocument {
+export function validParts(document: unknown): PartialDocument {
   return {
-    ...soundFields(documentSchema, document, 'rules'),
+    ...validFields(documentSchema, document, 'rules'),
     rules: entriesOf(document, 'rules').map((rule) => ({
-      ...soundFields(ruleSchema, rule, 'overrides'),
-      overrides: entriesOf(rule, 'overrides').map((override) => soundFields(overrideSchema, override)),
+      ...validFields(ruleSchema, rule, 'overrides'),
+      overrides: entriesOf(rule, 'overrides').map((override) => validFields(overrideSchema, override)),
     })),
   };
 }
 
-function soundFields<Schema extends z.ZodObject>(
+function validFields<Schema extends z.ZodObject>(
   schema: Schema,
   mapping: unknown,
   skipped?: string,
-): Sound<z.output<Schema>> {
+): ValidFields<z.output<Schema>> {
   if (!isRecord(mapping)) return {};
   const entries = Object.entries<z.ZodType>(schema.shape)
     .filter(([key]) => key !== skipped && mapping[key] !== undefined)
     .map(([key, field]) => [key, field.safeParse(mapping[key]).data ?? null]);
-  return Object.fromEntries(entries) as Sound<z.output<Schema>>;
+  return Object.fromEntries(entries) as ValidFields<z.output<Schema>>;
 }
 
 function entriesOf(mapping: unknown, key: string): unknown[] {

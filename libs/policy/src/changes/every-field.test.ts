@@ -1,0 +1,136 @@
+import fc from 'fast-check';
+import { diffDocuments, mergeDocuments, quotaJsonSchema, sameDocument } from '..';
+import { checked } from '../test/documents';
+
+const jwksUrl = 'https://id.example/keys';
+const jwt = (fields) => ({ jwt: { jwksUrl, ...fields } });
+const limits = [
+  '60/min',
+  '61/min',
+  '60/hour',
+  { rate: '60/min', burst: 9 },
+  ['60/min', '900/day'],
+  'unlimited',
+];
+// "none", "anybody" and "(any)" are also the diff's words for an absent value.
+const lists = [undefined, ['a'], ['a', 'b'], ['(any)']];
+const mappings = [undefined, { a: '1' }, { a: '2' }, { b: '1' }];
+
+/** For each field, values that all differ in meaning. */
+const choices = {
+  service: ['shop', 'cart'],
+  appliesTo: [undefined, 'all', ['all'], ['a', 'b']],
+  hosts: [undefined, ['a.example'], ['a.example', 'b.example']],
+  pathPrefix: [undefined, '/v1', '/v2'],
+  upstream: [undefined, 'http://a', ['http://a', 'http://b']],
+  upstreamTimeout: [undefined, '1s', '1001ms'],
+  preserveHost: [undefined, true],
+  'identity.apiKey': [undefined, { header: 'key' }, { query: 'key' }, { query: 'k' }, { bearer: true }],
+  'identity.user': [
+    undefined,
+    { header: 'x-user' },
+    { header: 'x-id' },
+    ...[{}, { jwksUrl: `${jwksUrl}2` }, { issuer: 'anybody' }, { audience: 'anybody' }, { claim: 'id' }].map(
+      jwt,
+    ),
+  ],
+  exempt: [undefined, ['192.0.2.1'], ['192.0.2.0/24']],
+  corsOrigins: [undefined, ['https://a.example'], ['https://b.example']],
+  'rules.0.name': ['orders', 'buying'],
+  'rules.0.match.methods': [undefined, ['GET'], ['GET', 'PUT']],
+  'rules.0.match.path': [undefined, '/v1/a', '/v1/b'],
+  'rules.0.match.except': [undefined, ['/v1/x'], ['/v1/y']],
+  'rules.0.match.headers': mappings,
+  'rules.0.match.attributes': mappings,
+  'rules.0.by': ['account', ['account', 'ip'], 'attribute:a, ip', ['attribute:a', 'ip']],
+  'rules.0.limit': limits,
+  'rules.0.cost': [undefined, 2, 3],
+  'rules.0.algorithm': [undefined, 'leaky-bucket'],
+  'rules.0.maxWait': [undefined, '1s', '2s'],
+  'rules.0.mode': [undefined, 'shadow'],
+  'rules.0.onStoreFailure': [undefined, 'allow', 'deny'],
+  'rules.0.unit': ['tokens', 'bytes'],
+  'rules.0.costHeader': [undefined, 'x-cost', 'none'],
+  'rules.0.upstream': [undefined, 'http://c', ['http://c', 'http://d']],
+  'rules.0.overrides.0.name': [undefined, 'partners', 'friends'],
+  'rules.0.overrides.0.callers': lists,
+  'rules.0.overrides.0.plans': lists,
+  'rules.0.overrides.0.locations': lists,
+  'rules.0.overrides.0.limit': limits,
+  'rules.0.overrides.0.until': [undefined, '2030-01-01', '2030-01-01T00:00:00.001Z'],
+};
+const fields = Object.keys(choices);
+
+function plainDocument(values) {
+  const document = { rules: [{ overrides: [{}] }] };
+  for (const [field, value] of Object.entries(values)) {
+    if (value === undefined) continue;
+    const steps = field.split('.');
+    steps.slice(0, -1).reduce((parent, step) => (parent[step] ??= {}), document)[steps.at(-1)] = value;
+  }
+  return document;
+}
+
+const documentOf = (values) => checked(plainDocument(values));
+
+/** The values of a document, and a change to each of `changed`. A shared quota can have no upstream. */
+function versions(...changed) {
+  const excluded = (shared) => (shared ? ['upstream', 'rules.0.upstream'] : ['appliesTo']);
+  const shared = changed.includes('appliesTo');
+  const twoOf = (field) =>
+    excluded(shared).includes(field)
+      ? fc.constant([])
+      : fc.shuffledSubarray(choices[field], { minLength: 2, maxLength: 2 });
+  return fc.record(Object.fromEntries(fields.map((field) => [field, twoOf(field)]))).map((pairs) => ({
+    base: Object.fromEntries(fields.map((field) => [field, pairs[field][0]])),
+    changes: changed.map((field) => ({ [field]: pairs[field][1] })),
+  }));
+}
+
+test('the choices hold every field of the schema', () => {
+  const inSchema = (schema, path) => [
+    ...Object.entries(schema.properties ?? {}).flatMap(([name, field]) => [
+      `${path}.${name}`,
+      ...inSchema(field, `${path}.${name}`),
+    ]),
+    ...[schema.items ?? [], schema.anyOf ?? []].flat().flatMap((inner) => inSchema(inner, path)),
+  ];
+  const inValue = (value, path) =>
+    Object.entries(typeof value === 'object' ? value : {}).flatMap(([name, inner]) =>
+      Array.isArray(value) ? inValue(inner, path) : [`${path}.${name}`, ...inValue(inner, `${path}.${name}`)],
+    );
+  const chosen = fields.flatMap((field) =>
+    choices[field].flatMap((value) => inValue(plainDocument({ [field]: value }), '')),
+  );
+  expect([...new Set(inSchema(quotaJsonSchema(), ''))].filter((path) => !chosen.includes(path))).toEqual([
+    '.$schema',
+  ]);
+});
+
+test.each(fields)('any change of %s shows in the diff, under its field', (field) => {
+  const property = fc.property(versions(field), ({ base, changes: [change] }) => {
+    const [before, after] = [documentOf(base), documentOf({ ...base, ...change })];
+    const shown = new Set(diffDocuments(before, after).changes.map((entry) => entry.field));
+    expect([...shown]).toEqual([field.startsWith('rules') ? field.split('.')[2] : field]);
+    expect(sameDocument(before, after)).toBe(false);
+    expect(diffDocuments(after, documentOf({ ...base, ...change }))).toEqual({ changes: [], warnings: [] });
+  });
+  fc.assert(property, { seed: 1, numRuns: 25 });
+});
+
+test.each(fields)('a change of %s survives a merge with any other, or is a conflict', (field) => {
+  const unitOf = (name) => name.split('.').slice(0, 3).join('.');
+  const excludes = (one, other) => one === 'appliesTo' && other.endsWith('upstream');
+  const renames = (one, other) => one === 'rules.0.name' && other.startsWith('rules');
+  for (const other of fields) {
+    if (other === field || excludes(field, other) || excludes(other, field)) continue;
+    const property = fc.property(versions(field, other), ({ base, changes: [ours, theirs] }) => {
+      const sides = [base, { ...base, ...ours }, { ...base, ...theirs }].map(documentOf);
+      const { document, conflicts } = mergeDocuments(...sides);
+      const collides = unitOf(field) === unitOf(other) || renames(field, other) || renames(other, field);
+      expect(conflicts).toHaveLength(Number(collides));
+      expect(document).toEqual(collides ? undefined : documentOf({ ...base, ...ours, ...theirs }));
+    });
+    fc.assert(property, { seed: fields.indexOf(other), numRuns: 1 });
+  }
+});
