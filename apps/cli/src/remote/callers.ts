@@ -1,12 +1,17 @@
 import {
   callerRecordInputSchema,
   customerRoutes,
+  DATE_ORDERS,
   MAX_CSV_BYTES,
   PartlySaved,
   readCallersCsv,
   recordCallerSchema,
   saveCallers,
+  SHEET_FIELDS,
   type CallerRecordInput,
+  type CallersCsv,
+  type ColumnMap,
+  type DateOrder,
 } from '@weir/contracts';
 import { formatCaller } from '@weir/policy';
 import { readBounded, UserError } from '@weir/runtime';
@@ -26,12 +31,22 @@ interface SetOptions extends RemoteOptions {
   until?: string;
 }
 
-function recordTable(records: readonly CallerRecordInput[]): string[] {
-  const rows = records.map(({ caller, plan = null, account = null, until = null }) => [
+interface ImportOptions extends RemoteOptions {
+  column?: string[];
+  timeZone?: string;
+  dateOrder?: DateOrder;
+  dryRun?: boolean;
+}
+
+const MAX_PREVIEW_ROWS = 20;
+
+/** `absent` is shown for a field that a record leaves out. */
+function recordTable(records: readonly CallerRecordInput[], absent: string | null = null): string[] {
+  const rows = records.map(({ caller, plan = absent, account = absent, until }) => [
     formatCaller(caller),
     plan,
     account,
-    moment(until),
+    until === undefined ? absent : moment(until),
   ]);
   return table(['CALLER', 'PLAN', 'ACCOUNT', 'UNTIL'], rows);
 }
@@ -68,13 +83,50 @@ export async function deleteCallers(typed: readonly string[], options: RemoteOpt
   print(options, result, [`Deleted ${result.deleted} of ${callers.length}`]);
 }
 
-export async function importCallers(file: string, options: RemoteOptions): Promise<void> {
-  const { items, problems, ignoredColumns } = readCallersCsv(await readBounded(file, MAX_CSV_BYTES));
-  if (problems.length > 0) {
-    const lines = problems.map(({ row, message }) => `${file}${row ? `, row ${row}` : ''}: ${message}`);
-    throw failure(...lines, 'Nothing was imported.');
+/** Reads `--column FIELD=HEADING`. */
+function columnMapOf(pairs: readonly string[]): ColumnMap {
+  const columns: ColumnMap = {};
+  for (const pair of pairs) {
+    const [, name, heading] = /^([^=]*)=(.*)$/s.exec(pair) ?? [];
+    const field = SHEET_FIELDS.find((known) => known.toLowerCase() === name?.trim().toLowerCase());
+    if (!field) throw failure(`--column takes FIELD=HEADING, with a field of ${SHEET_FIELDS.join(', ')}.`);
+    columns[field] = heading;
   }
+  return columns;
+}
+
+function sheetFailure(file: string, { problems, headings }: CallersCsv): UserError {
+  const hints = {
+    columns: `The headings are ${headings.map((heading) => `"${heading}"`).join(', ')}. Choose with --column FIELD=HEADING, for any of ${SHEET_FIELDS.join(', ')}.`,
+    timeZone: 'Choose the zone with --time-zone, such as --time-zone Europe/Berlin.',
+    dateOrder: `Choose the order with --date-order ${DATE_ORDERS.join(' or ')}.`,
+  };
+  return failure(
+    ...problems.map(({ row, message }) => `${file}${row ? `, row ${row}` : ''}: ${message}`),
+    ...new Set(problems.flatMap(({ option }) => (option ? hints[option] : []))),
+    'Nothing was imported.',
+  );
+}
+
+function preview({ items, columns }: CallersCsv): string[] {
+  const read = Object.entries(columns).map(([field, heading]) => `${field} from "${heading}"`);
+  const shown = items.length > MAX_PREVIEW_ROWS ? `, of which these are the first ${MAX_PREVIEW_ROWS}` : '';
+  return [
+    `Reads ${read.join(', ')}.`,
+    ...recordTable(items.slice(0, MAX_PREVIEW_ROWS), '(stays)'),
+    `${items.length.toLocaleString('en')} to import${shown}. Nothing was saved.`,
+  ];
+}
+
+export async function importCallers(file: string, options: ImportOptions): Promise<void> {
+  const { column = [], timeZone, dateOrder } = options;
+  const columns = columnMapOf(column);
+  const sheet = readCallersCsv(await readBounded(file, MAX_CSV_BYTES), { columns, timeZone, dateOrder });
+  const { items, ignoredColumns, notes } = sheet;
+  if (sheet.problems.length > 0) throw sheetFailure(file, sheet);
   if (ignoredColumns.length > 0) note(`Columns that are not read: ${ignoredColumns.join(', ')}`);
+  notes.forEach(note);
+  if (options.dryRun) return print(options, { columns: sheet.columns, items }, preview(sheet));
 
   const { client, tenant } = await connect(options);
   const { counts } = await saveCallers(client.call, tenant, items).catch((error: unknown) => {

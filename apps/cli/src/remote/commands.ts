@@ -107,6 +107,19 @@ function registerCallers(program: Command): void {
     .action(lazily(async () => (await import('./callers')).deleteCallers));
   remote(callers, 'import', 'load caller records from a spreadsheet; one bad row changes nothing')
     .argument('<file>', 'a CSV file with the columns caller, and plan, account or until')
+    .option(
+      '--column <field=heading>',
+      'read caller, user, apiKey, plan, account or until from that column; may be repeated',
+      (pair: string, earlier: string[] = []) => [...earlier, pair],
+    )
+    .option('--time-zone <name>', 'the zone of dates and times that name none, such as Europe/Berlin')
+    .addOption(
+      new Option('--date-order <order>', 'for dates such as 01/02/2030').choices([
+        'day-first',
+        'month-first',
+      ]),
+    )
+    .option('--dry-run', 'show what would be imported, and save nothing')
     .action(lazily(async () => (await import('./callers')).importCallers));
 }
 

@@ -1,4 +1,4 @@
-import { Alert, Button, FileInput, List, Modal, Stack, Text } from '@mantine/core';
+import { Button, FileInput, Modal, Stack, Text } from '@mantine/core';
 import { notifications } from '@mantine/notifications';
 import { IconUpload } from '@tabler/icons-react';
 import { useMutation } from '@tanstack/react-query';
@@ -7,15 +7,16 @@ import {
   readCallersCsv,
   saveCallers,
   type PutCallersResult,
-  type CallersCsv,
+  type CsvOptions,
 } from '@weir/contracts';
-import { useState, type ReactNode } from 'react';
+import { useMemo, useState, type ReactNode } from 'react';
 import { call } from '../api/client';
 import { useSession } from '../shell/session';
 import { ActionButton } from '../ui/action-button';
-import { Mono } from '../ui/cells';
 import { Form } from '../ui/form';
 import { counted } from '../ui/wording';
+import { ImportOptions } from './import-options';
+import { ImportPreview, ImportProblems } from './import-preview';
 
 export function ImportButton(): ReactNode {
   const { whyNot } = useSession();
@@ -31,7 +32,7 @@ export function ImportButton(): ReactNode {
       >
         Import CSV
       </ActionButton>
-      <Modal opened={opened} onClose={close} title="Import records" size="lg" closeOnClickOutside={false}>
+      <Modal opened={opened} onClose={close} title="Import records" size="xl" closeOnClickOutside={false}>
         <Import onClose={close} />
       </Modal>
     </>
@@ -39,8 +40,8 @@ export function ImportButton(): ReactNode {
 }
 
 /** One byte past the limit is enough for the reader to refuse a file. */
-async function readFile(file: File): Promise<CallersCsv> {
-  return readCallersCsv(new Uint8Array(await file.slice(0, MAX_CSV_BYTES + 1).arrayBuffer()));
+async function readFile(file: File): Promise<Uint8Array> {
+  return new Uint8Array(await file.slice(0, MAX_CSV_BYTES + 1).arrayBuffer());
 }
 
 function describeCounts(counts: PutCallersResult): string {
@@ -51,18 +52,25 @@ function describeCounts(counts: PutCallersResult): string {
 
 function Import({ onClose }: { onClose: () => void }): ReactNode {
   const { tenant } = useSession();
+  const [options, setOptions] = useState<CsvOptions>({});
   const {
     mutate: read,
-    data: csv,
+    data: bytes,
     error,
     isPending,
     variables: file,
   } = useMutation({ mutationFn: readFile });
+  const csv = useMemo(() => bytes && readCallersCsv(bytes, options), [bytes, options]);
+  const choose = (chosen: File): void => {
+    // The same file, once it is mended, keeps the choices that were made for it.
+    if (chosen.name !== file?.name) setOptions({});
+    read(chosen);
+  };
   return (
     <Stack>
       <Text>
-        The header row names the columns <Mono>caller</Mono>, <Mono>plan</Mono>, <Mono>account</Mono> and{' '}
-        <Mono>until</Mono>. An empty cell clears its field; a column that is left out changes nothing.
+        A row names a caller, and gives a plan, an account or an end. An empty cell clears its field; a field
+        without a column stays as it is.
       </Text>
       <FileInput
         label="File"
@@ -71,24 +79,17 @@ function Import({ onClose }: { onClose: () => void }): ReactNode {
         loading={isPending}
         error={error?.message}
         value={file ?? null}
-        onChange={(chosen) => chosen && read(chosen)}
+        onChange={(chosen) => chosen && choose(chosen)}
         // Choosing the same file again, once it is mended, must count as a change.
         fileInputProps={{ onClick: ({ currentTarget }) => (currentTarget.value = '') }}
         data-autofocus
       />
-      {csv && csv.problems.length > 0 && (
-        <Alert color="red" title="Nothing is imported until the file is mended">
-          <List size="sm">
-            {csv.problems.map(({ row, message }, index) => (
-              <List.Item key={index}>
-                {row !== undefined && `Row ${row}: `}
-                {message}
-              </List.Item>
-            ))}
-          </List>
-        </Alert>
+      {csv && csv.headings.length > 0 && (
+        <ImportOptions key={file?.name} csv={csv} options={options} onChange={setOptions} />
       )}
-      {csv?.problems.length === 0 ? (
+      {csv && csv.problems.length > 0 && <ImportProblems problems={csv.problems} />}
+      {csv?.problems.length === 0 && <ImportPreview csv={csv} />}
+      {csv && csv.items.length > 0 ? (
         <Form
           submitLabel={`Import ${counted(csv.items.length, 'record')}`}
           send={() => saveCallers(call, tenant, csv.items)}
@@ -97,11 +98,7 @@ function Import({ onClose }: { onClose: () => void }): ReactNode {
             notifications.show({ title: 'Imported', message: describeCounts(counts) });
             onClose();
           }}
-        >
-          {csv.ignoredColumns.length > 0 && (
-            <Text c="dimmed">Columns left out: {csv.ignoredColumns.join(', ')}.</Text>
-          )}
-        </Form>
+        />
       ) : (
         <Button variant="default" ml="auto" onClick={onClose}>
           Cancel

@@ -64,6 +64,28 @@ it('imports 30,000 customers as a spreadsheet saves them, or none if the last ro
   );
 });
 
+it('imports a billing export by chosen columns, and saves nothing in a dry run', async () => {
+  const file = csv('Email,Company,Product,Renews\nann@example.com,NULL,gold,2130-01-31 09:00\nTotal,1,,\n');
+  const run = (...flags) => billing('callers', 'import', file, ...flags);
+  const columns = ['user=Email', 'account=Company', 'plan=Product', 'until=Renews'].flatMap((pair) => [
+    '--column',
+    pair,
+  ]);
+
+  expect((await run()).stderr).toMatch(/"Email", "Company", "Product", "Renews"\. Choose with --column/);
+  expect((await run(...columns)).stderr).toMatch(/row 2: until: .* names no time zone.*\n.*--time-zone/);
+  expect(await run(...columns, '--time-zone', 'Asia/Tokyo', '--dry-run')).toEqual({
+    code: 0,
+    stdout: expect.stringMatching(/user:ann@example.com +gold +- +2130-01-31T00:00:00Z\n1 to import/),
+    stderr: 'Left out as totals: row 3.\n',
+  });
+  expect(await recordsOf('plan=gold')).toEqual([]);
+  await run(...columns, '--time-zone', 'Asia/Tokyo');
+  expect(await recordsOf('plan=gold')).toMatchObject([
+    { caller: 'user:ann@example.com', account: null, until: '2130-01-31T00:00:00.000Z' },
+  ]);
+});
+
 it('blocks a range for a while, and lifts the block', async () => {
   const range = 'ip:203.0.113.0/24';
   const outcomeIs = (outcome) => async () => (await look({ ip: '203.0.113.9' })).outcome === outcome;

@@ -78,6 +78,56 @@ test('an import names a bad row, and keeps what the file has no column for', asy
   await inspect(page, 'customers');
 });
 
+test('a billing export is imported by chosen columns and a time zone, after a preview', async ({
+  tenant,
+  signIn,
+}) => {
+  const page = await signIn('billing');
+  const dialog = page.getByRole('dialog');
+  const pick = (label, option) => dialog.getByLabel(label, { exact: true }).selectOption({ label: option });
+  const stored = async () => (await tenant.api.must('GET', `/tenants/${tenant.name}/callers`)).items;
+  const sheet = [
+    'Subscription,Customer email,Company,Product,Period end',
+    'sub_1,ann@example.com,NULL,pro,01/02/2130 09:00',
+    'sub_2,bob@example.com,acme,free,NULL',
+    'Total,2,,,',
+  ];
+
+  await page.goto(tenant.url('customers'));
+  await press(page, 'Import CSV');
+  await page
+    .locator('input[type=file]')
+    .setInputFiles({ name: 'billing.csv', mimeType: 'text/csv', buffer: Buffer.from(sheet.join('\n')) });
+  await expect(dialog.getByRole('alert')).toContainText('which column names the caller');
+  await pick('Caller', 'Customer email');
+  await pick('Plan', 'Product');
+  await pick('Account', 'Company');
+  await pick('Ends', 'Period end');
+  await expect(dialog.getByRole('alert')).toContainText(/Row 2.*the day or the month first/);
+  await pick('Date order', 'Day first');
+  await expect(dialog.getByRole('alert')).toContainText(/Row 2.*no time zone/);
+  await pick('Time zone', 'Asia/Tokyo');
+  await expect(dialog.getByRole('row')).toHaveText([
+    /Caller/,
+    /user:ann@example.com\s*pro\s*None\s*2130-02-01 00:00 UTC/,
+    /user:bob@example.com\s*free\s*acme\s*Never/,
+  ]);
+  await expect(dialog).toContainText('Left out as totals: row 4');
+  await inspect(page, 'import-preview');
+  await pick('The callers are', 'Accounts');
+  await expect(dialog.getByRole('row').nth(1)).toContainText('account:ann@example.com');
+  await pick('The callers are', 'Users');
+  await pick('Account', 'Company');
+  expect(await stored()).toEqual([]);
+
+  await press(page, 'Import 2 records');
+  await expect(page.getByText('2 created, 0 updated, 0 unchanged')).toBeVisible();
+  expect(await stored()).toMatchObject([
+    { caller: 'user:ann@example.com', plan: 'pro', account: null, until: '2130-02-01T00:00:00.000Z' },
+    { caller: 'user:bob@example.com', plan: 'free', account: 'acme', until: null },
+  ]);
+});
+
 test('ops blocks a range, and lifts the block', async ({ tenant, signIn }) => {
   await tenant.publish('shop', [{ name: 'everybody', by: 'all', limit: '1000/s' }]);
   const page = await signIn('ops', 'Bob');

@@ -1,172 +1,134 @@
 // Caller records from a spreadsheet, for `weir callers import` and the console.
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { CsvError, parse, type Options } from 'csv-parse/sync';
-import {
-  callerRecordInputSchema,
-  conflictingRows,
-  MAX_CALLERS_PER_TENANT,
-  type CallerRecordInput,
-} from '../rest/customers';
+import { CsvError, parse } from 'csv-parse/sync';
+import { conflictingRows, MAX_CALLERS_PER_TENANT, type CallerRecordInput } from '../rest/customers';
+import { DateReader, isTimeZone, type DateOptions } from './callers-csv-dates';
+import { CSV_DIALECT, findHeader, type ColumnMap, type SheetHeader } from './callers-csv-header';
+import { isLayout, isTotals, readRow, type RowProblem } from './callers-csv-rows';
+
+export { DATE_ORDERS, type DateOrder } from './callers-csv-dates';
+export { CALLER_FIELDS, SHEET_FIELDS, type ColumnMap, type SheetField } from './callers-csv-header';
 
 export const MAX_CSV_BYTES = 200 * 1024 * 1024;
+const MAX_PROBLEMS = 100;
+const MAX_NAMED_ROWS = 10;
 
-interface CsvProblem {
+export interface CsvOptions extends DateOptions {
+  /** A field that is not named here takes the column whose heading says so. */
+  columns?: ColumnMap;
+}
+
+export interface CsvProblem extends RowProblem {
   /** The row, as a spreadsheet numbers it. Absent for the file as a whole. */
   row?: number;
-  message: string;
 }
 
 export interface CallersCsv {
   /** None if there is any problem. A field is null for an empty cell, and absent without a column. */
   items: CallerRecordInput[];
   problems: CsvProblem[];
+  /** What to know before saving. */
+  notes: string[];
+  headings: string[];
+  /** The columns that were read. */
+  columns: ColumnMap;
   ignoredColumns: string[];
 }
 
-const ROWS_TO_FIND_HEADER = 20;
-const MAX_PROBLEMS = 100;
-const delimiters = [',', ';', '\t', '|'];
-const recordFields = ['plan', 'account', 'until'] as const;
-/** The columns that can name the caller, with what their cells leave unsaid. The first one there is used. */
-const callerColumns = new Map([
-  ['caller', ''],
-  ['user', 'user:'],
-  ['apikey', 'apiKey:'],
-  ['account', 'account:'],
-]);
-/** How a spreadsheet saves a long number, having lost its last digits. */
-const roundedNumber = /^\d(?:[.,]\d+)?E\+\d+$/i;
-const failedFormula = /^#(?:N\/A|REF!|VALUE!|NAME\?|DIV\/0!|NUM!|NULL!)$/;
+type SheetContent = Pick<CallersCsv, 'items' | 'problems' | 'notes'>;
 
-const dialect: Options = {
-  relax_column_count: true,
-  relax_quotes: true,
-  trim: true,
-  record_delimiter: ['\r\n', '\n', '\r'],
-};
-
-interface Header {
-  delimiter: string;
-  /** Its index among the file's rows. */
-  at: number;
-  cells: string[];
-  /** As `columnName` gives them. */
-  names: string[];
-  callerColumn: string;
+function refusal(problem: CsvProblem): SheetContent {
+  return { items: [], problems: [problem], notes: [] };
 }
 
-function columnName(cell: string): string {
-  return cell
-    .toLowerCase()
-    .replace(/[\s_-]/g, '')
-    .replace(/id$/, '');
+function listRows(rows: readonly number[]): string {
+  const more = rows.length > MAX_NAMED_ROWS ? ` and ${rows.length - MAX_NAMED_ROWS} more` : '';
+  return `${rows.length > 1 ? 'rows' : 'row'} ${rows.slice(0, MAX_NAMED_ROWS).join(', ')}${more}`;
 }
 
-/** The first row that names a caller's column and another of ours also shows what separates the cells. */
-function findHeader(text: string): Header | undefined {
-  const headers = delimiters.flatMap((delimiter) => {
-    const options = { ...dialect, delimiter, skip_records_with_error: true, to: ROWS_TO_FIND_HEADER };
-    return parse(text, options).flatMap((cells, at) => {
-      const names = cells.map(columnName);
-      const callerColumn = [...callerColumns.keys()].find((name) => names.includes(name));
-      const saysMore = recordFields.some((field) => field !== callerColumn && names.includes(field));
-      return callerColumn && saysMore ? [{ delimiter, at, cells, names, callerColumn }] : [];
-    });
-  });
-  return headers.sort((one, other) => one.at - other.at)[0];
+function dateReaderFor(rows: readonly string[][], header: SheetHeader, options: DateOptions): DateReader {
+  const at = header.columns.until;
+  const column = at === undefined ? [] : rows.slice(header.at + 1).map((cells) => cells[at]?.trim() ?? '');
+  // As in "Current Period End (UTC)".
+  const isInUtc = at !== undefined && /(?<![a-z])utc\)?$/i.test(header.cells[at]!);
+  return new DateReader(column, { ...options, timeZone: isInUtc ? 'UTC' : options.timeZone });
 }
 
-function columnsRead({ callerColumn }: Header): string[] {
-  return [...new Set([callerColumn, ...recordFields])];
-}
-
-function headerFault({ names, callerColumn }: Header): string | undefined {
-  const twice = [callerColumn, ...recordFields].find(
-    (name) => names.indexOf(name) !== names.lastIndexOf(name),
-  );
-  if (twice) return `Two columns are headed "${twice}". Rename one.`;
-  if (callerColumn === 'user' && names.includes('apikey')) {
-    return 'Both "user" and "apiKey" could name the caller. Rename the one that does not.';
-  }
-  return undefined;
-}
-
-/** The row's record, or what is wrong with it. Never quotes the caller, which may be a key. */
-function readRow(cells: readonly string[], header: Header): CallerRecordInput | string {
-  const { names, callerColumn } = header;
-  if (cells.slice(names.length).some(Boolean)) {
-    return `Has more cells than the header. Put quotes around a value that holds a "${header.delimiter}".`;
-  }
-  const cell = (name: string): string => cells[names.indexOf(name)]?.trim() ?? '';
-  for (const name of columnsRead(header)) {
-    if (/[\r\n]/.test(cell(name))) return `${name}: runs over several lines. Is a closing quote missing?`;
-    if (failedFormula.test(cell(name))) return `${name}: holds a formula's error in place of a value`;
-    if (roundedNumber.test(cell(name))) {
-      return `${name}: the spreadsheet has rounded a long number. Format the column as text, and fill it again.`;
-    }
-  }
-  if (cell(callerColumn) === '') return `${callerColumn}: must not be empty`;
-
-  const record: Record<string, string | null> = {
-    caller: callerColumns.get(callerColumn) + cell(callerColumn),
-  };
-  for (const field of recordFields) {
-    if (field !== callerColumn && names.includes(field)) record[field] = cell(field) || null;
-  }
-  const { data, error } = callerRecordInputSchema.safeParse(record);
-  return data ?? error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`).join('; ');
-}
-
-function readRows(rows: readonly string[][], header: Header): Pick<CallersCsv, 'items' | 'problems'> {
+function readRows(rows: readonly string[][], header: SheetHeader, options: DateOptions): SheetContent {
+  const dates = dateReaderFor(rows, header, options);
+  const lastAt = rows.findLastIndex((cells) => !isLayout(cells, header));
   const items: CallerRecordInput[] = [];
   const rowNumbers: number[] = [];
+  const totalsRows: number[] = [];
   const problems: CsvProblem[] = [];
-  for (let at = header.at + 1; at < rows.length && problems.length < MAX_PROBLEMS; at++) {
-    const cells = rows[at]!;
-    const repeatsHeader = cells.every((cell, column) => cell === header.cells[column]);
-    if (repeatsHeader || cells.every((cell) => cell.trim() === '')) continue;
-    const read = readRow(cells, header);
-    if (typeof read === 'string') problems.push({ row: at + 1, message: read });
+  for (let at = header.at + 1; at <= lastAt && problems.length < MAX_PROBLEMS; at++) {
+    const cells = rows[at]!.map((cell) => cell.trim());
+    if (isLayout(cells, header)) continue;
+    const read = isTotals(cells, header, at === lastAt) ? undefined : readRow(cells, header, dates);
+    if (!read) totalsRows.push(at + 1);
+    else if ('message' in read) problems.push({ row: at + 1, ...read });
     else rowNumbers[items.push(read) - 1] = at + 1;
   }
   for (const { row, earlier } of conflictingRows(items).slice(0, MAX_PROBLEMS)) {
     const message = `Row ${rowNumbers[earlier]} has the same caller, with another plan, account or end.`;
     problems.push({ row: rowNumbers[row], message });
   }
-  if (problems.length > 0) return { items: [], problems };
-  return { items: [...new Map(items.map((item) => [item.caller, item])).values()], problems };
+  if (problems.length > 0) return { items: [], problems, notes: [] };
+
+  const now = new Date().toISOString();
+  const endedRows = rowNumbers.filter((_, index) => (items[index]!.until ?? now) < now);
+  const notes = [
+    totalsRows.length > 0 && `Left out as totals: ${listRows(totalsRows)}.`,
+    endedRows.length > 0 &&
+      `The end has passed in ${listRows(endedRows)}. Such a caller is left without a record.`,
+  ];
+  return {
+    items: [...new Map(items.map((item) => [item.caller, item])).values()],
+    problems,
+    notes: notes.filter((note) => note !== false),
+  };
 }
 
-function refusal(message: string, row?: number): CallersCsv {
-  return { items: [], problems: [{ row, message }], ignoredColumns: [] };
-}
-
-export function readCallersCsv(bytes: Uint8Array): CallersCsv {
-  if (bytes.length > MAX_CSV_BYTES) return refusal('Is over 200 MB. Split it.');
-  const text = legacyHookDecode(bytes);
-  // A guessed encoding would put a plan on a caller who doesn't exist.
-  if (/[\0\uFFFD]/.test(text)) return refusal('Is not UTF-8 text. Save it as "CSV UTF-8".');
-
-  const header = findHeader(text);
-  if (!header) {
-    return refusal(
-      'Has no header row. It needs the column caller, user or apiKey, and plan, account or until.',
-    );
+function readContent(text: string, header: SheetHeader, options: DateOptions): SheetContent {
+  if (header.problem) return refusal({ row: header.at + 1, message: header.problem, option: 'columns' });
+  if (options.timeZone !== undefined && !isTimeZone(options.timeZone)) {
+    const message = `"${options.timeZone}" is not a time zone. Name one such as Europe/Berlin or UTC.`;
+    return refusal({ message, option: 'timeZone' });
   }
-  const fault = headerFault(header);
-  if (fault) return refusal(fault, header.at + 1);
-
+  const to = header.at + MAX_CALLERS_PER_TENANT + 2;
   let rows: string[][];
   try {
-    const to = header.at + MAX_CALLERS_PER_TENANT + 2;
-    rows = parse(text, { ...dialect, delimiter: header.delimiter, to });
-    if (rows.length === to) return refusal('Has more than a million rows, which is all that a tenant holds.');
+    rows = parse(text, { ...CSV_DIALECT, delimiter: header.delimiter, to });
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
     const message = 'Has a quote out of place. Put the whole value in quotes, and double those inside it.';
-    return refusal(message, Number(error.records) + 1);
+    return refusal({ row: Number(error.records) + 1, message });
   }
-  const read = columnsRead(header);
-  const ignoredColumns = header.cells.filter((cell) => cell && !read.includes(columnName(cell)));
-  return { ...readRows(rows, header), ignoredColumns };
+  if (rows.length < to) return readRows(rows, header, options);
+  return refusal({ message: 'Has more than a million rows, which is all that a tenant holds.' });
+}
+
+export function readCallersCsv(bytes: Uint8Array, options: CsvOptions = {}): CallersCsv {
+  const unreadable = (message: string): CallersCsv => ({
+    ...refusal({ message }),
+    headings: [],
+    columns: {},
+    ignoredColumns: [],
+  });
+  if (bytes.length > MAX_CSV_BYTES) return unreadable('Is over 200 MB. Split it.');
+  const text = legacyHookDecode(bytes);
+  // A guessed encoding would put a plan on a caller who doesn't exist.
+  if (/[\0\uFFFD]/.test(text)) return unreadable('Is not UTF-8 text. Save it as "CSV UTF-8".');
+  const header = findHeader(text, options.columns ?? {});
+  if (!header)
+    return unreadable('Has no header row. Put one above the rows, such as caller,plan,account,until.');
+
+  const { cells, headings } = header;
+  const columns = Object.entries(header.columns).map(([field, at]) => [field, cells[at]!] as const);
+  return {
+    ...readContent(text, header, options),
+    headings,
+    columns: Object.fromEntries(columns),
+    ignoredColumns: headings.filter((heading) => !columns.some(([, read]) => read === heading)),
+  };
 }
