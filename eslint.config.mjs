@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import js from '@eslint/js';
 import nx from '@nx/eslint-plugin';
 import reactHooks from 'eslint-plugin-react-hooks';
@@ -7,6 +8,27 @@ import ts from 'typescript-eslint';
 import { noImportCycle } from './tools/no-import-cycle.mjs';
 
 const tests = ['**/*.test.ts', '**/*.spec.ts', '**/test/**', '**/*.config.{ts,mts}'];
+
+/** The limiter's folders from the top down. Each may import only from those after it. */
+const limiterLayers = [
+  'redis/leases',
+  'redis/outage',
+  'redis/batching',
+  'redis/protocol',
+  'algorithms',
+  'common',
+];
+const limiterTop = ['index', 'memory', 'redis', 'create', 'redis-limiter'];
+
+function limiterLayer(folder, forbidden) {
+  const regex = `^\\.\\./(.*/)?(${forbidden.join('|')})(/|$)`;
+  const message = 'A folder of the limiter imports only from those below it: see docs/leases.md.';
+  return {
+    files: [`libs/limiter/src/${folder}/**/*.ts`],
+    ignores: tests,
+    rules: { 'no-restricted-imports': ['error', { patterns: [{ regex, message }] }] },
+  };
+}
 
 export default defineConfig(
   globalIgnores(['dist', 'tmp', '.nx', '.weir', 'test-results', '**/generated']),
@@ -58,6 +80,10 @@ export default defineConfig(
     plugins: { weir: { rules: { 'no-import-cycle': noImportCycle } } },
     rules: { 'weir/no-import-cycle': 'error' },
   },
+  limiterLayer('memory', ['index', 'redis']),
+  limiterLayers.map((folder, depth) =>
+    limiterLayer(folder, [...limiterTop, ...limiterLayers.slice(0, depth).map((above) => basename(above))]),
+  ),
   {
     files: ['libs/{policy,contracts}/src/**/*.ts'],
     ignores: tests,

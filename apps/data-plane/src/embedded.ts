@@ -21,7 +21,7 @@ export interface EmbeddedDataPlane {
 /** The node of a `weir up` without Redis. Its counters wait on disk between runs. */
 export function createEmbeddedDataPlane(environment: Environment, log: Logger): EmbeddedDataPlane {
   const settings = readDataPlaneSettings(environment);
-  const limiter = createMemoryLimiter();
+  const limiter = createMemoryLimiter({ log });
   const worker = new Worker(settings, { nodeId: nodeIdOf(settings), workerId: '0' }, limiter, log);
   const localNode = createLocalNode(worker.member);
   const localUsage = reportLocally(worker.member, reportingOf(settings));

@@ -1,3 +1,3 @@
 export { createMemoryLimiter, type MemoryLimiter } from './memory/memory-limiter';
-export { createRedisLimiter } from './shared/redis-limiter';
+export { createRedisLimiter } from './redis/create';
 export type * from './types';

@@ -1,8 +1,8 @@
 import type { Algorithm, Rate } from '@weir/policy';
 
-/** A count belongs to scope, algorithm, window and caller. Amount and burst may change under it. */
+/** A counter belongs to scope, algorithm, window and caller. Amount and burst may change under it. */
 export interface LimitSpec extends Rate {
-  /** Tenant, service and rule name, in one string. */
+  /** Tenant, service and rule name, in one string that starts with `tenant/`. */
   scope: string;
   algorithm: Algorithm;
   /** The longest that a leaky bucket holds a request. */
@@ -38,6 +38,8 @@ export interface Claim {
   resetMs: number;
   /** Until the claim could pass: 0 unless refused, and Infinity where no wait would help. */
   retryAfterMs: number;
+  /** The limiter's own record of what `take` paid, for `refund`. On a hot path, create the claim with it undefined. */
+  payment?: unknown;
 }
 
 export interface Verdict {
@@ -54,6 +56,8 @@ export interface LimiterStats {
   storeFailures: number;
   /** Decisions made without the store while it was away. */
   fallbackDecisions: number;
+  /** Charges and refunds that were accepted and could not be recorded. */
+  droppedCharges: number;
   /** Counters that this process holds in memory. */
   counters: number;
 }
@@ -65,8 +69,19 @@ export interface Limiter {
    * otherwise waits for Redis, `timeoutMs` at most if that is below the store timeout. Never rejects.
    */
   take(claims: readonly Claim[], timeoutMs?: number): Verdict | Promise<Verdict>;
-  /** Records costs whatever is left, into debt if need be. A repeated `id` counts once a count. */
+  /** Records costs whatever is left, into debt if need be. A repeated `id` counts once for each counter. */
   charge(claims: readonly Claim[], id?: string): Promise<Verdict>;
+  /**
+   * Like `charge`, for costs whose result nobody waits for. They are summed by counter, so no full queue turns them
+   * away, and this process's next `take` of the counter sees them.
+   */
+  chargeLater(claims: readonly Claim[]): void;
+  /**
+   * Gives back, once, what an allowed `take` paid for these very claim objects: only to the window that paid, and to a
+   * bucket less what may have refilled. This process's next `take` of the counter sees it. `paidAgoMs` is the least
+   * time that has passed, in case the counting clock has been set back since.
+   */
+  refund(claims: readonly Claim[], paidAgoMs: number): void;
   /** Forgets what the claims' callers have used. Rejects while the store is away. */
   reset(claims: readonly Claim[]): Promise<void>;
   /** Returns leases and forgets remembered refusals. Called after limits have changed. */

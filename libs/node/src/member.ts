@@ -40,7 +40,7 @@ export async function openLimiter(
   storeTimeoutMs: number,
   log: Logger,
 ): Promise<Limiter> {
-  if (!redisUrl) return createMemoryLimiter();
+  if (!redisUrl) return createMemoryLimiter({ log });
   const limiter = createRedisLimiter({ url: redisUrl, storeTimeoutMs, log });
   // A node also starts without Redis, but a short wait keeps its first requests off the local fallback.
   await limiter.ready(REDIS_WAIT_MS);

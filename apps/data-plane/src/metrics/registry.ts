@@ -110,6 +110,13 @@ export function createRegistry({ engine, limiter, config, proxy }: Measured): Re
     [],
     () => limiter.stats().fallbackDecisions,
   );
+  declare(
+    'counter',
+    'charges_dropped_total',
+    'Charges and refunds that could not be recorded.',
+    [],
+    () => limiter.stats().droppedCharges,
+  );
   declare('sum', 'counters', 'Counters held in memory.', [], () => limiter.stats().counters);
 
   declare('sum', 'proxy_in_flight', 'Requests being proxied.', [], () => proxy.stats().inFlight);

@@ -26,6 +26,14 @@ test('when full, it turns new callers away, forgets nobody, and recovers as coun
   expect(await passing(3, limit, 'D')).toBe(2);
 });
 
+test('a later charge that finds no room is counted, and holds back no other', async () => {
+  const { limiter, take, left } = create(1);
+  const limit = limiter.limit(specOf(5, MINUTE));
+  await take(limit, 'A');
+  limiter.chargeLater([claimOf(limit, 'B', 2), claimOf(limit, 'A', 2)]);
+  expect([await left(limit, 'A'), limiter.stats().droppedCharges]).toEqual([2, 1]);
+});
+
 test('looks and refusals take no room', async () => {
   const { limiter, left, takeAll } = create();
   const limit = limiter.limit(specOf(2, MINUTE));

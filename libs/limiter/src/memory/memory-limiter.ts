@@ -1,32 +1,28 @@
-import { chargeDigest, ChargeIds } from '../counting/charge-ids';
-import type { Count } from '../counting/count';
-import { createCount } from '../counting/create-count';
-import {
-  conclude,
-  judge,
-  report,
-  reportUnused,
-  reportUncounted,
-  spend,
-  type Stake,
-} from '../counting/decide';
-import { Families, held } from '../counting/families';
-import { chargeIdLifeMs } from '../counting/terms';
-import { ALLOWED, OVERLOADED } from '../counting/verdicts';
+import type { Logger } from '@weir/runtime';
+import { chargeDigest, ChargeIds, UNKNOWN_TENANT } from '../algorithms/charge-ids';
+import type { CounterState } from '../algorithms/counter-state';
+import { createState } from '../algorithms/create-state';
+import { checkAll, LocalClaim, refuseIfLimitIsZero, reportUnused, spendAll } from '../algorithms/decide';
+import { callerKey, CounterNamespaces } from '../algorithms/namespaces';
+import { chargeIdTtlMs } from '../algorithms/parameters';
+import { ALLOWED, OVERLOADED } from '../algorithms/verdicts';
+import { ThrottledWarning } from '../common/throttled-warning';
 import type { Claim, Limit, Limiter, LimiterStats, LimitSpec, Verdict } from '../types';
-import { CountTable, MemoryLimit } from './count-table';
 import { readSnapshot, writeSnapshot } from './snapshot';
+import { MemoryLimit, StateTable } from './state-table';
 
 export interface MemoryLimiterOptions {
   /** Milliseconds since 1970. */
   now?: () => number;
-  /** With this many counts alive, new callers are turned away as `overloaded`. */
+  /** With this many counters alive, new callers are turned away as `overloaded`. */
   maxCounters?: number;
+  log?: Logger;
 }
 
-interface MemoryStake extends Stake {
-  terms: MemoryLimit;
-  isNew: boolean;
+class MemoryClaim extends LocalClaim {
+  declare readonly params: MemoryLimit;
+  /** Whether the state is in the table. A new one stays outside until something is to be spent from it. */
+  isStored = false;
 }
 
 export function createMemoryLimiter(options: MemoryLimiterOptions = {}): MemoryLimiter {
@@ -36,61 +32,86 @@ export function createMemoryLimiter(options: MemoryLimiterOptions = {}): MemoryL
 /** Counts in this process alone. Exact, always answers at once, and sets no timer. */
 export class MemoryLimiter implements Limiter {
   private readonly now: () => number;
-  private readonly table: CountTable;
-  private readonly families = new Families<Count>();
-  private readonly charges = new ChargeIds();
+  private readonly table: StateTable;
+  private readonly namespaces = new CounterNamespaces<CounterState>();
+  private readonly chargeIds = new ChargeIds();
+  private readonly droppedCharges: ThrottledWarning;
 
-  constructor({ now = Date.now, maxCounters = 250_000 }: MemoryLimiterOptions) {
+  constructor({ now = Date.now, maxCounters = 250_000, log }: MemoryLimiterOptions) {
     this.now = now;
-    this.table = new CountTable(maxCounters);
+    this.table = new StateTable(maxCounters);
+    this.droppedCharges = new ThrottledWarning(log, now);
   }
 
   limit(spec: LimitSpec): Limit {
-    return new MemoryLimit(spec, this.families.of(spec));
+    return new MemoryLimit(spec, this.namespaces.of(spec));
   }
 
   take(claims: readonly Claim[]): Verdict {
     const now = this.now();
     let refused = false;
-    for (const claim of claims) refused = reportUncounted(claim) || refused;
-    const stakes = this.stakesOf(claims, now);
-    refused = judge(stakes, now) || refused;
-    if (!refused && !this.keep(stakes, now)) return OVERLOADED;
-    return conclude(claims, stakes, refused, now);
+    for (const claim of claims) refused = refuseIfLimitIsZero(claim) || refused;
+    const locals = this.findStates(claims, now);
+    refused = checkAll(locals, now) || refused;
+    if (!refused && !this.store(locals, now)) return OVERLOADED;
+    const verdict = spendAll(claims, locals, refused, now);
+    for (const local of locals) if (local.spent) local.claim.payment = local;
+    return verdict;
   }
 
   charge(claims: readonly Claim[], id?: string): Promise<Verdict> {
     const now = this.now();
     claims.forEach(reportUnused);
-    const stakes = this.stakesOf(claims, now);
-    if (!this.keep(stakes, now)) return Promise.resolve(OVERLOADED);
-    for (const stake of stakes) {
-      if (id === undefined || this.isFirst(stake, id, now)) spend(stake, now);
-      report(stake, now);
+    const locals = this.findStates(claims, now);
+    if (!this.store(locals, now)) return Promise.resolve(OVERLOADED);
+    for (const local of locals) {
+      if (id === undefined || this.recordChargeId(local, id, now)) local.spend(now);
+      local.report(now);
     }
     return Promise.resolve(ALLOWED);
+  }
+
+  chargeLater(claims: readonly Claim[]): void {
+    const now = this.now();
+    // One by one, so that a claim that finds no room doesn't hold back the others.
+    for (const claim of claims) {
+      const [local] = this.findStates([claim], now);
+      if (!local) continue;
+      this.store([local], now);
+      if (local.isStored) local.spend(now);
+      else if (claim.cost > 0)
+        this.droppedCharges.add(1, claim.limit.spec.scope, 'A charge was dropped: the counter table is full');
+    }
+  }
+
+  refund(claims: readonly Claim[], paidAgoMs: number): void {
+    const now = this.now();
+    for (const claim of claims) {
+      (claim.payment as MemoryClaim | undefined)?.refund(now, paidAgoMs);
+      claim.payment = undefined;
+    }
   }
 
   reset(claims: readonly Claim[]): Promise<void> {
     const now = this.now();
     for (const { limit, caller } of claims) {
-      const terms = limit as MemoryLimit;
-      this.table.find(terms, caller, now)?.load(createCount(terms, now).save());
+      const params = limit as MemoryLimit;
+      this.table.find(params, caller, now)?.load(createState(params, now).save());
     }
     return Promise.resolve();
   }
 
-  /** The counts as text for `restore`. It names no caller. */
+  /** The counters as text for `restore`. It names no caller. */
   save(): string {
     const now = this.now();
-    return writeSnapshot({ counts: this.table.save(now), charges: this.charges.list(now) });
+    return writeSnapshot({ counts: this.table.save(now), charges: this.chargeIds.list(now) });
   }
 
-  /** Before the first decision. Throws a `UserError`, and changes nothing, if the text can't be read. */
+  /** Call it before the first decision. Throws a `UserError`, and changes nothing, if the text can't be read. */
   restore(text: string): void {
     const { counts, charges } = readSnapshot(text);
     this.table.restore(counts);
-    for (const [charge, expiresAt] of charges) this.charges.add(charge, expiresAt);
+    for (const [charge, expiresAt] of charges) this.chargeIds.add(UNKNOWN_TENANT, charge, expiresAt);
   }
 
   refresh(): void {}
@@ -98,52 +119,65 @@ export class MemoryLimiter implements Limiter {
   setWorkerCount(): void {}
 
   stats(): LimiterStats {
-    const counters = this.table.size;
-    return { storeAvailable: true, storeCalls: 0, storeFailures: 0, fallbackDecisions: 0, counters };
+    return {
+      storeAvailable: true,
+      storeCalls: 0,
+      storeFailures: 0,
+      fallbackDecisions: 0,
+      droppedCharges: this.droppedCharges.total,
+      counters: this.table.size,
+    };
   }
 
   close(): Promise<void> {
+    this.droppedCharges.flush();
     return Promise.resolve();
   }
 
-  /** A new count stays outside the table until something is to be spent from it. */
-  private stakesOf(claims: readonly Claim[], now: number): MemoryStake[] {
-    const stakes: MemoryStake[] = [];
+  /** Pairs each claim with its counter's state. A limit of 0 has none, and is left out. */
+  private findStates(claims: readonly Claim[], now: number): MemoryClaim[] {
+    const locals: MemoryClaim[] = [];
     for (const claim of claims) {
-      const terms = claim.limit as MemoryLimit;
-      if (terms.capacity === 0) continue;
-      const known = this.table.find(terms, claim.caller, now);
-      const count =
-        known ??
-        stakes.find((other) => other.terms.family === terms.family && other.claim.caller === claim.caller)
-          ?.count ??
-        createCount(terms, now);
-      stakes.push({ claim, terms, count, isNew: !known });
+      const params = claim.limit as MemoryLimit;
+      if (params.capacity === 0) continue;
+      const stored = this.table.find(params, claim.caller, now);
+      const state =
+        stored ??
+        locals.find(
+          (other) => other.params.namespace === params.namespace && other.claim.caller === claim.caller,
+        )?.state ??
+        createState(params, now);
+      const local = new MemoryClaim(claim, params, state);
+      local.isStored = stored !== undefined;
+      locals.push(local);
     }
-    return stakes;
+    return locals;
   }
 
-  /** Puts the new counts in the table. When it is full, only a shadow limit's may go unrecorded. */
-  private keep(stakes: readonly MemoryStake[], now: number): boolean {
-    if (!stakes.some(needsEntry)) return true;
-    const newcomers = stakes.filter(needsEntry);
+  /** Puts new states in the table, and returns whether the request may go on. A shadow limit's need not fit. */
+  private store(locals: readonly MemoryClaim[], now: number): boolean {
+    if (!locals.some(needsEntry)) return true;
+    const newcomers = locals.filter(needsEntry);
     const fits = this.table.makeRoom(newcomers.length, now);
-    if (!fits && newcomers.some(({ terms }) => !terms.spec.shadow)) return false;
-    // Making room may have dropped an expired count that is about to be used.
-    for (const { claim, terms, count, isNew } of stakes) {
-      if (claim.cost > 0 && (fits || !isNew)) this.table.insert(terms, claim.caller, count);
+    if (!fits && newcomers.some(({ params }) => !params.spec.shadow)) return false;
+    // Stored states too: making room may have dropped an expired one that is about to be used.
+    for (const local of locals) {
+      if (local.claim.cost <= 0 || !(fits || local.isStored)) continue;
+      this.table.insert(local.params, local.claim.caller, local.state);
+      local.isStored = true;
     }
     return true;
   }
 
-  private isFirst({ claim, terms }: MemoryStake, id: string, now: number): boolean {
-    const charge = chargeDigest(terms.family.digestOf(held(claim.caller)), id);
-    if (this.charges.has(charge, now)) return false;
-    if (claim.cost !== 0) this.charges.add(charge, now + chargeIdLifeMs(terms.spec));
+  /** Returns false for an id that this counter has been charged under already. */
+  private recordChargeId({ claim, params }: MemoryClaim, id: string, now: number): boolean {
+    const charge = chargeDigest(params.namespace.digestOf(callerKey(claim.caller)), id);
+    if (this.chargeIds.has(params.tenant, charge, now)) return false;
+    if (claim.cost !== 0) this.chargeIds.add(params.tenant, charge, now + chargeIdTtlMs(params.spec));
     return true;
   }
 }
 
-function needsEntry({ isNew, claim }: MemoryStake): boolean {
-  return isNew && claim.cost > 0;
+function needsEntry({ isStored, claim }: MemoryClaim): boolean {
+  return !isStored && claim.cost > 0;
 }

@@ -1,12 +1,12 @@
 import { once } from 'node:events';
 import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import { waitFor } from '@weir/testing';
-import { createRedisLimiter } from '../shared/redis-limiter';
+import { createRedisLimiter } from '../redis/create';
 import { log } from './claims';
 import { drive } from './driver';
 
 /** So long that a busy machine doesn't pass for an outage. */
-const PATIENT_MS = 20_000;
+const STORE_TIMEOUT_MS = 20_000;
 
 const cleanups: (() => unknown)[] = [];
 afterEach(async () => {
@@ -19,7 +19,7 @@ export async function started<Server extends { stop(): unknown }>(starting: Prom
   return server;
 }
 
-export function startNode(url: string, storeTimeoutMs = PATIENT_MS) {
+export function startNode(url: string, storeTimeoutMs = STORE_TIMEOUT_MS) {
   const limiter = createRedisLimiter({ url, storeTimeoutMs, log });
   cleanups.push(() => limiter.close());
   return {

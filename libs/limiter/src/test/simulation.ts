@@ -15,29 +15,31 @@ export interface Scenario {
   gusty?: boolean;
   /** Nodes die with whatever they hold, and are replaced. */
   crashes?: boolean;
+  /** This part of the allowed requests reaches no upstream, and is refunded up to `afterMs` later. */
+  refunds?: { part: number; afterMs: number; everyOtherSecond?: boolean };
+  /** Each request that is served is later charged this much more. */
+  laterCost?: number;
   node?: NodeOptions;
 }
 
-const LONGEST_LATENCY_MS = 8;
+const MAX_LATENCY_MS = 8;
 
 /** Runs production limiters under seeded traffic, and checks "never over" at every admission. */
 export async function simulate(
   client: RedisClient,
-  { seed, specs, loads, durationMs, gusty, crashes, node }: Scenario,
+  { seed, specs, loads, durationMs, gusty, crashes, refunds, laterCost, node }: Scenario,
 ) {
   await client.flushall();
   const random = seededRandom(seed);
   const world = new World(client);
-  const watches = specs
-    .filter(({ shadow }) => !shadow)
-    .map((spec) => watchNeverOver(spec, LONGEST_LATENCY_MS));
+  const watches = specs.filter(({ shadow }) => !shadow).map((spec) => watchNeverOver(spec, MAX_LATENCY_MS));
   const exact = world.memoryLimiter();
   const exactLimits = specs.map((spec) => exact.limit(spec));
-  const totals = { requests: 0, admitted: 0, refused: 0, exactlyAdmitted: 0 };
+  const totals = { requests: 0, admitted: 0, refused: 0, refunded: 0, exactlyAdmitted: 0 };
   let broken: unknown;
 
   function startNode() {
-    const latencyMs = () => LONGEST_LATENCY_MS * random() ** 4;
+    const latencyMs = () => MAX_LATENCY_MS * random() ** 4;
     const limiter = world.node({ latencyMs, skewMs: (random() - 0.5) * 20_000, ...node });
     return { limiter, limits: specs.map((spec) => limiter.limit(spec)), pace: 1 };
   }
@@ -48,9 +50,18 @@ export async function simulate(
     totals.requests++;
     if (exact.take(exactLimits.map((limit) => claimOf(limit))).outcome === 'allowed')
       totals.exactlyAdmitted++;
-    const { outcome, delayMs } = await limiter.take(limits.map((limit) => claimOf(limit)));
-    totals[outcome === 'allowed' ? 'admitted' : 'refused']++;
-    if (outcome === 'allowed') for (const watch of watches) watch(askedAt, world.now, 1, delayMs);
+    const claims = limits.map((limit) => claimOf(limit));
+    const { outcome, delayMs } = await limiter.take(claims);
+    if (outcome !== 'allowed') return void totals.refused++;
+    const isUpstreamWell = refunds?.everyOtherSecond && (askedAt - START) % 2000 >= 1000;
+    if (refunds && !isUpstreamWell && random() < refunds.part) {
+      totals.refunded++;
+      const afterMs = random() * refunds.afterMs;
+      return void world.schedule(afterMs, () => limiter.refund(claims, afterMs));
+    }
+    totals.admitted++;
+    for (const watch of watches) watch(askedAt, world.now, 1, delayMs);
+    if (laterCost) limiter.chargeLater(limits.map((limit) => claimOf(limit, undefined, laterCost)));
   }
 
   function repeat(intervalMs: () => number, action: () => void) {
@@ -83,7 +94,7 @@ export async function simulate(
     );
   }
 
-  await world.pass(durationMs + 300);
+  await world.pass(durationMs + 300 + (refunds?.afterMs ?? 0));
   if (broken) throw broken;
   const keys = await client.keys('*');
   const lives = await Promise.all(keys.map((key) => client.pttl(key)));

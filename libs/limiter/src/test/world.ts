@@ -1,10 +1,10 @@
 import { connectRedis, whenReady, type RedisClient } from '@weir/redis';
 import { startRedis, type RedisServer } from '@weir/testing';
 import { createMemoryLimiter } from '../memory/memory-limiter';
-import type { Clock } from '../shared/clock';
-import { script } from '../shared/script';
-import { SharedLimiter } from '../shared/shared-limiter';
-import { StoreError, type Store } from '../shared/store';
+import type { Clock } from '../redis/batching/clock';
+import { script } from '../redis/protocol/script';
+import { RedisLimiter } from '../redis/redis-limiter';
+import { StoreError, type Store } from '../redis/protocol/store';
 import { log } from './claims';
 
 /** Far enough ahead that Redis, on its real clock, expires nothing. */
@@ -16,7 +16,7 @@ export interface NodeOptions {
   /** How far the node's clock is from Redis's. */
   skewMs?: number;
   /** Several act like a cluster's slots: no script sees two. */
-  lanes?: number;
+  partitions?: number;
   maxCounters?: number;
   /** How long a call that has been swallowed keeps its connection. */
   silenceMs?: number;
@@ -40,7 +40,7 @@ export function useRedis() {
   return redis;
 }
 
-/** Leaves out the lanes' receipts. */
+/** Leaves out the partitions' receipts. */
 export async function counterKeys(client: RedisClient) {
   return (await client.keys('*')).filter((key) => !key.includes('ran:'));
 }
@@ -86,7 +86,7 @@ export class World {
   node({
     latencyMs = () => 0,
     skewMs = 0,
-    lanes = 1,
+    partitions = 1,
     maxCounters,
     silenceMs = 3000,
     edit = (text) => text,
@@ -104,15 +104,18 @@ export class World {
     const delay = (leg: keyof typeof last) =>
       (last[leg] = Math.max(last[leg], this.now + latencyMs())) - this.now;
     const store: Store = {
-      keyPrefixes: Array.from({ length: lanes }, (_, lane) => `weir:c1:${lanes > 1 ? lane : ''}`),
+      keyPrefixes: Array.from(
+        { length: partitions },
+        (_, partition) => `weir:c1:${partitions > 1 ? partition : ''}`,
+      ),
       shardOf: () => undefined,
-      onChange: (listener) => listener(),
+      onConnectionChange: (listener) => listener(),
       close() {},
       run: (_, keys, batch) =>
         new Promise((resolve, reject) => {
           if (this.storeIsDown) return reject(new StoreError('not-run', 'it is down'));
           const { swallows } = this;
-          if (swallows) later(silenceMs, () => reject(new StoreError('lost', 'it is silent')));
+          if (swallows) later(silenceMs, () => reject(new StoreError('reply-lost', 'it is silent')));
           if (swallows === 'calls') return;
           this.schedule(delay('arrival'), async () => {
             const reply = await this.client.callBuffer(
@@ -127,7 +130,7 @@ export class World {
           });
         }),
     };
-    const limiter = new SharedLimiter({ store, clock, storeTimeoutMs: 250, log, maxCounters });
+    const limiter = new RedisLimiter({ store, clock, storeTimeoutMs: 250, log, maxCounters });
     return Object.assign(limiter, { crash: () => void (alive = false) });
   }
 

@@ -1,0 +1,44 @@
+import { LRUCache } from 'lru-cache';
+import { TenantParts } from '../common/tenant-parts';
+import { digest } from './namespaces';
+
+const MAX_IDS = 100_000;
+
+/** Stands in for the tenant of restored ids, which are saved without one. */
+export const UNKNOWN_TENANT = '';
+
+export function chargeDigest(counterDigest: string, id: string): string {
+  return digest(`${counterDigest}:${id}`);
+}
+
+/**
+ * The ids of the charges that this process has recorded, so that a repeat counts once. When full, it forgets the
+ * oldest id of the tenant that has the most.
+ */
+export class ChargeIds {
+  private readonly expiries = new TenantParts(
+    () => new LRUCache<string, number>({ maxSize: MAX_IDS, sizeCalculation: () => 1 }),
+  );
+  private size = 0;
+
+  has(tenant: string, charge: string, now: number): boolean {
+    const expiresAt = this.expiries.of(tenant).peek(charge) ?? this.expiries.of(UNKNOWN_TENANT).peek(charge);
+    return (expiresAt ?? -Infinity) > now;
+  }
+
+  add(tenant: string, charge: string, expiresAt: number): void {
+    const own = this.expiries.of(tenant);
+    if (!own.has(charge)) {
+      if (this.size < MAX_IDS) this.size++;
+      else this.expiries.largest(own).pop();
+    }
+    own.set(charge, expiresAt);
+  }
+
+  /** Each tenant's oldest first. */
+  list(now: number): [charge: string, expiresAt: number][] {
+    return [...this.expiries.all()].flatMap((ids) =>
+      [...ids.entries()].filter(([, expiresAt]) => expiresAt > now).reverse(),
+    );
+  }
+}

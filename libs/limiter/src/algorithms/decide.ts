@@ -1,0 +1,113 @@
+// Decides a request from state in this process: always for the memory limiter, and for the Redis one in an outage.
+import type { Claim, Verdict } from '../types';
+import type { CounterState } from './counter-state';
+import type { LimitParameters } from './parameters';
+import { allowedAfter, REFUSED } from './verdicts';
+
+/** A claim, with the state and parameters that decide it. */
+export class LocalClaim {
+  /** Whether `spend` has added the claim's cost. */
+  spent = false;
+  private spentAt = 0;
+  private mark = 0;
+
+  constructor(
+    readonly claim: Claim,
+    readonly params: LimitParameters,
+    readonly state: CounterState,
+  ) {}
+
+  /** Adds the cost, and returns how long the request has to queue. */
+  spend(now: number): number {
+    const { claim, params, state } = this;
+    if (claim.cost === 0) return 0;
+    state.advance(params, now);
+    const delayMs = state.delayMs();
+    state.add(claim.cost);
+    this.spent = true;
+    this.spentAt = now;
+    this.mark = state.mark();
+    return delayMs;
+  }
+
+  /** Undoes `spend`, as far as its units still count. */
+  refund(now: number, paidAgoMs: number): void {
+    if (!this.spent) return;
+    this.spent = false;
+    this.state.advanceTo(now);
+    this.state.refund(this.claim.cost, this.mark, Math.max(now - this.spentAt, paidAgoMs));
+  }
+
+  /** Writes what is left into the claim. */
+  report(now: number): void {
+    const { claim, params, state } = this;
+    state.advance(params, now);
+    const room = state.room();
+    claim.remaining = params.remaining(room);
+    claim.resetMs = room >= params.capacity ? 0 : Math.ceil(state.waitMs(Math.max(room, 0) + 1));
+  }
+}
+
+/** Marks the claims that find too little, and returns whether one of them refuses the request. Spends nothing. */
+export function checkAll(locals: readonly LocalClaim[], now: number): boolean {
+  let refused = false;
+  for (const { claim, params, state } of locals) {
+    state.advance(params, now);
+    const needs = claim.needs > 0 ? params.roomFor(claim.needs) + state.pending : -Infinity;
+    claim.refused = state.room() < needs;
+    claim.retryAfterMs = 0;
+    if (claim.refused) {
+      claim.retryAfterMs = needs > params.capacity ? Infinity : Math.ceil(state.waitMs(needs));
+      refused ||= !params.spec.shadow;
+    } else state.pending += claim.cost;
+  }
+  for (const { state } of locals) state.pending = 0;
+  return refused;
+}
+
+/** Follows `checkAll`: spends every claim, or none if the request is refused. `claims` are all of the request's. */
+export function spendAll(
+  claims: readonly Claim[],
+  locals: readonly LocalClaim[],
+  refused: boolean,
+  now: number,
+): Verdict {
+  const unpaidScopes = refusingShadows(claims);
+  let delayMs = 0;
+  for (const local of locals) {
+    const { scope, shadow } = local.params.spec;
+    const queuedMs = refused || unpaidScopes?.has(scope) ? 0 : local.spend(now);
+    if (!shadow) delayMs = Math.max(delayMs, queuedMs);
+    local.report(now);
+  }
+  return refused ? REFUSED : allowedAfter(delayMs);
+}
+
+/** The scopes of the shadow rules that would have refused. Like enforced rules, they then spend in none of their limits. */
+export function refusingShadows(claims: readonly Claim[]): Set<string> | undefined {
+  let scopes: Set<string> | undefined;
+  for (const { refused, limit } of claims) {
+    if (refused && limit.spec.shadow) (scopes ??= new Set()).add(limit.spec.scope);
+  }
+  return scopes;
+}
+
+/** Fills in a claim as for a caller that has used nothing. */
+export function reportUnused(claim: Claim): void {
+  const params = claim.limit as LimitParameters;
+  claim.refused = false;
+  claim.retryAfterMs = 0;
+  claim.remaining = params.remaining(params.capacity);
+  claim.resetMs = 0;
+  claim.payment = undefined;
+}
+
+/** Clears a claim before a decision, and refuses it if its limit is 0. Returns whether that refuses the request. */
+export function refuseIfLimitIsZero(claim: Claim): boolean {
+  const params = claim.limit as LimitParameters;
+  reportUnused(claim);
+  if (params.capacity > 0 || claim.needs === 0) return false;
+  claim.refused = true;
+  claim.retryAfterMs = Infinity;
+  return !params.spec.shadow;
+}

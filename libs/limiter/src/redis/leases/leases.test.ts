@@ -1,0 +1,50 @@
+import { algorithms, claimOf, DAY, HOUR, specOf } from '../../test/claims';
+import { drive } from '../../test/driver';
+import { useRedis, World } from '../../test/world';
+import type { LimitSpec } from '../../types';
+
+const redis = useRedis();
+
+function twoNodes(spec: LimitSpec) {
+  const world = new World(redis.client);
+  const nodes = [0, 1].map(() => {
+    const limiter = world.node({ latencyMs: () => 0.5 });
+    return { limit: limiter.limit(spec), ...drive(limiter, (result) => world.finish(result)) };
+  });
+  return { world, nodes };
+}
+
+describe.each(algorithms)('a %s on two nodes', (algorithm) => {
+  test.each([300, 1100])('is exact again %i ms after a burst', async (pauseMs) => {
+    const { world, nodes } = twoNodes(specOf(5000, 500 * HOUR, { algorithm }));
+    for (const { limit, passing } of nodes) await passing(100, limit);
+    await world.pass(pauseMs);
+    for (let sent = 1; sent <= 8; sent++) {
+      const { limit, take } = nodes[sent % 2];
+      expect((await take(limit)).remaining).toBe(4800 - sent);
+    }
+  });
+
+  test('gives all of a small quota to a caller that moves from one to the other', async () => {
+    const { nodes } = twoNodes(specOf(100, HOUR, { algorithm }));
+    const [one, other] = nodes;
+    for (const first of [25, 40, 55]) {
+      expect(await one.passing(first, one.limit, `user:${first}`)).toBe(first);
+      expect(await other.passing(100 - first, other.limit, `user:${first}`)).toBe(100 - first);
+    }
+  });
+});
+
+test('a refusal from memory still gives the longest wait of all its limits', async () => {
+  const world = new World(redis.client);
+  const node = world.node();
+  const { passing, takeAll } = drive(node, (result) => world.finish(result));
+  const [shared, own] = [node.limit(specOf(30, HOUR, { scope: 'all' })), node.limit(specOf(2, DAY))];
+  await passing(30, own);
+  await world.pass(60);
+  await passing(40, shared, 'all');
+  await world.pass(60);
+  const claims = [claimOf(shared, 'all'), claimOf(own)];
+  expect((await takeAll(claims)).outcome).toBe('refused');
+  expect(claims[1].retryAfterMs).toBeGreaterThan(11 * HOUR);
+});

@@ -1,0 +1,111 @@
+import type { FairShare } from '../../common/fair-share';
+import type { ThrottledWarning } from '../../common/throttled-warning';
+import { BATCH_SIZE, BatchQueue, type BatchingContext } from '../batching/batch-queue';
+import type { QueuedOperation } from '../batching/queued-operation';
+import { Backlog } from './backlog';
+import { Probe } from './probe';
+
+const PROBE_INTERVAL_MS = 100;
+
+export interface OutageContext extends BatchingContext {
+  readonly backlogRoom: FairShare;
+  readonly droppedCharges: ThrottledWarning;
+}
+
+export interface BreakerListener {
+  /** A call has failed or timed out while the breaker was closed. */
+  onFault(breaker: CircuitBreaker, reason: string): void;
+  onRecovered(): void;
+}
+
+/**
+ * Guards one partition's queue. While it is open no request waits for Redis, and writes go to the backlog.
+ * It closes once Redis answers a probe in time and the whole backlog has been queued.
+ */
+export class CircuitBreaker {
+  state: 'closed' | 'open' = 'closed';
+  /** Whether Redis has ever answered a probe. */
+  hasReachedRedis = false;
+  readonly queue: BatchQueue;
+  readonly keyPrefix: string;
+  private readonly backlog: Backlog;
+  private isProbing = false;
+  private isShutDown = false;
+  private cancelProbe: (() => void) | undefined;
+
+  constructor(
+    partition: number,
+    readonly context: OutageContext,
+    private readonly listener: BreakerListener,
+  ) {
+    this.keyPrefix = context.store.keyPrefixes[partition]!;
+    this.backlog = new Backlog(context.backlogRoom);
+    this.queue = new BatchQueue(partition, context, (reason) => {
+      if (this.state === 'closed') listener.onFault(this, reason);
+    });
+  }
+
+  /** Whether waiting would get nothing more to Redis. */
+  get isDrained(): boolean {
+    return this.state === 'open' || (this.queue.isIdle && this.backlog.size === 0);
+  }
+
+  open(): void {
+    if (this.state === 'open') return;
+    this.state = 'open';
+    this.queue.stopWaiting();
+    this.scheduleProbe();
+  }
+
+  /** Keeps a write until Redis is back, and returns whether there was room. */
+  postpone(write: QueuedOperation, isRunningSum: boolean): boolean {
+    if (this.isShutDown || !this.backlog.add(write, isRunningSum)) return false;
+    this.scheduleProbe();
+    return true;
+  }
+
+  /** Takes a write out of the backlog, and returns whether it was there. */
+  withdraw(write: QueuedOperation): boolean {
+    return this.backlog.remove(write);
+  }
+
+  /** Only one probe is out at a time, however long Redis is frozen. */
+  probe(): void {
+    if (this.isProbing || this.isShutDown) return;
+    this.isProbing = true;
+    this.queue.submit(
+      new Probe(this.keyPrefix, (outcome) => {
+        this.isProbing = false;
+        this.hasReachedRedis ||= outcome !== 'failed';
+        if (outcome === 'in-time') this.sendBacklog();
+        else if (this.state === 'open' || this.backlog.size > 0) this.scheduleProbe();
+      }),
+    );
+  }
+
+  /** Opens for good, and fails whatever has not reached Redis. */
+  shutDown(): void {
+    this.isShutDown = true;
+    this.state = 'open';
+    this.cancelProbe?.();
+    this.queue.close();
+    for (const write of this.backlog.removeOldest(Infinity)) write.onFailure('not-run');
+  }
+
+  /** One batch at a time, each with a probe whose answer sends the next. */
+  private sendBacklog(): void {
+    for (const write of this.backlog.removeOldest(BATCH_SIZE - 1)) this.queue.submit(write);
+    if (this.backlog.size > 0) return this.probe();
+    if (this.state === 'closed') return;
+    this.state = 'closed';
+    this.listener.onRecovered();
+  }
+
+  private scheduleProbe(): void {
+    if (this.isShutDown) return;
+    this.cancelProbe ??= this.context.clock.after(PROBE_INTERVAL_MS, () => {
+      this.cancelProbe = undefined;
+      this.probe();
+    });
+  }
+}

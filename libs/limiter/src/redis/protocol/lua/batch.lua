@@ -1,0 +1,157 @@
+-- Runs a batch of operations in order, reading and writing each counter once.
+-- operations.ts says what each does, and encoding.ts writes the bytes.
+local TAKE, TAKE_WITH_NEXT, CHARGE, CHARGE_ONCE, SETTLE, GIVE_BACK, REFUND, RESET = 0, 1, 2, 3, 4, 5, 6, 7
+local NOT_SPENT, SPENT, REFUSED = 0, 1, 2
+local ALGORITHMS = { Bucket, Bucket, Window, Window, Window, Log }
+local LEAKY, SLIDING, MONTHLY = 2, 4, 5
+local RECEIPT_TTL_MS = 600000
+
+local keys, batch = KEYS, ARGV[1]
+local deadline, hasReceipt, batchNumber, limitCount, position = decode('<dBdH', batch)
+local reply = { encode('<d', now) }
+-- A Redis that was frozen runs its backlog long after the worker has decided without it.
+if now > deadline then return reply[1] end
+
+local limits = {}
+for index = 1, limitCount do
+  local code, shadow, amount, capacity, windowMs, slack
+  code, shadow, amount, capacity, windowMs, slack, position = decode('<BBdddd', batch, position)
+  limits[index] = {
+    algorithm = ALGORITHMS[code], delays = code == LEAKY, sliding = code == SLIDING, monthly = code == MONTHLY,
+    shadow = shadow == 1, amount = amount, capacity = capacity, windowMs = windowMs, slack = slack,
+  }
+end
+
+-- The receipt is the last key. The reply gives its old number, from which the worker learns which batches have run.
+local stored = call('MGET', unpack(keys))
+local lastBatchRun = hasReceipt == 1 and tonumber(stored[#keys]) or 0
+if batchNumber > lastBatchRun then call('SET', keys[#keys], batchNumber, 'PX', RECEIPT_TTL_MS) end
+reply[2] = encode('<d', lastBatchRun)
+local states, replyLength = {}, 2
+
+-- Limits of different amounts may share a counter, even within a batch.
+local function changeLimit(state, params)
+  if params.algorithm == Bucket then Bucket.changeLimit(state, params) end
+  state.params = params
+end
+
+local function add(state, params, units)
+  if units == 0 then return end
+  params.algorithm.add(state, params, units)
+  state.changed = true
+end
+
+local function addResult(state, params, status, waitMs, leased)
+  local algorithm = params.algorithm
+  local room = algorithm.room(state, params)
+  local resetMs = room < params.capacity and algorithm.waitMs(state, params, room > 0 and room + 1 or 1) or 0
+  local mark = status == SPENT and algorithm.mark(state) or 0
+  replyLength = replyLength + 1
+  reply[replyLength] = encode('<Bddddd', status, room, resetMs, waitMs, leased, mark)
+end
+
+-- A lease is at most an eighth of what is left, so that no worker starves the others, or else `minLease`.
+local function spend(state, params, cost, maxLease, minLease)
+  local delayMs = params.delays and state.level / params.amount or 0
+  local leased = 0
+  if maxLease > 0 then
+    local room = params.algorithm.room(state, params) - cost - state.pending
+    leased = max(0, min(maxLease, max(floor(room / 8), min(room, minLease))))
+  end
+  add(state, params, cost + leased)
+  addResult(state, params, SPENT, delayMs, leased)
+end
+
+-- The wait until there is room for `needs`, or nil if there is room now.
+local function shortfallMs(state, params, needs)
+  if needs == 0 then return nil end
+  needs = needs + state.pending
+  if params.algorithm.room(state, params) >= needs then return nil end
+  return needs > params.capacity and math.huge or params.algorithm.waitMs(state, params, needs)
+end
+
+local function finishTake(state, params, cost, maxLease, minLease, waitMs, requestRefused)
+  if waitMs then
+    addResult(state, params, REFUSED, waitMs, 0)
+  elseif requestRefused or cost == 0 then
+    addResult(state, params, NOT_SPENT, 0, 0)
+  else
+    spend(state, params, cost, maxLease, minLease)
+  end
+end
+
+-- The takes of one request are collected up to its last, and then spend all or none.
+local request, requestRefused = nil, false
+
+local function takeTogether(state, params, cost, needs, maxLease, minLease, isLast)
+  local waitMs = shortfallMs(state, params, needs)
+  if not waitMs then state.pending = state.pending + cost end
+  requestRefused = requestRefused or (waitMs and not params.shadow)
+  request = request or {}
+  request[#request + 1] = { state, params, cost, maxLease, minLease, waitMs or false }
+  if not isLast then return end
+  for _, take in ipairs(request) do
+    state, params, cost, maxLease, minLease, waitMs = unpack(take)
+    if not waitMs then state.pending = state.pending - cost end
+    if state.params ~= params then changeLimit(state, params) end
+    finishTake(state, params, cost, maxLease, minLease, waitMs, requestRefused)
+  end
+  request, requestRefused = nil, false
+end
+
+local function giveBack(state, params, units, paidAt, mark, isRefund)
+  -- Requests that queued later keep their times, so a place from the middle would be given out on top of theirs.
+  if isRefund and params.delays and Bucket.hasQueuedSince(state, params, paidAt, mark) then return end
+  params.algorithm.giveBack(state, params, units, paidAt, mark)
+  state.changed = true
+end
+
+local keyIndex = 0
+while position <= #batch do
+  local opcode, limitIndex, units, arg1, arg2, arg3
+  opcode, limitIndex, units, arg1, arg2, arg3, position = decode('<BHdddd', batch, position)
+  keyIndex = keyIndex + 1
+  local params, key = limits[limitIndex], keys[keyIndex]
+  local state = states[key]
+  if not state then
+    state = params.algorithm.load(stored[keyIndex], params, key)
+    states[key] = state
+  elseif state.params ~= params then
+    changeLimit(state, params)
+  end
+
+  if opcode <= TAKE_WITH_NEXT then
+    local needs, maxLease, minLease = arg1, arg2, arg3
+    if opcode == TAKE and not request then
+      finishTake(state, params, units, maxLease, minLease, shortfallMs(state, params, needs), false)
+    else
+      takeTogether(state, params, units, needs, maxLease, minLease, opcode == TAKE)
+    end
+  else
+    local status = NOT_SPENT
+    if opcode == CHARGE then
+      add(state, params, units)
+    elseif opcode == CHARGE_ONCE then
+      keyIndex = keyIndex + 1
+      local idKey, idTtlMs = keys[keyIndex], arg1
+      if call('SET', idKey, '', 'NX', 'PX', idTtlMs) then add(state, params, units) end
+    elseif opcode == SETTLE then
+      local room = max(0, params.algorithm.room(state, params))
+      add(state, params, min(units, room))
+      if units <= room then status = SPENT end
+    elseif opcode == GIVE_BACK or opcode == REFUND then
+      local paidAt, mark = arg1, arg2
+      giveBack(state, params, units, paidAt, mark, opcode == REFUND)
+    elseif opcode == RESET then
+      call('DEL', key)
+      state = params.algorithm.load(false, params, key)
+      states[key] = state
+    end
+    addResult(state, params, status, 0, 0)
+  end
+end
+
+for key, state in pairs(states) do
+  if state.changed then state.params.algorithm.save(state, state.params, key) end
+end
+return table.concat(reply)

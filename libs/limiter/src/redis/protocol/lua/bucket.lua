@@ -1,0 +1,100 @@
+-- Token and leaky buckets. algorithms/bucket.ts has the same sums, and explains the fields.
+-- Most calls run this code, so it keeps its tables small and compares where it could call `max`.
+-- Stored as the level, its time, the amount and the capacity. `returned` and `excess` follow only where there is any.
+local Bucket = {}
+local BUCKET, BUCKET_RETURNED, BUCKET_EXCESS = '<ddI6I6', '<ddI6I6d', '<ddI6I6ddI6'
+-- `returned` is lost when the key expires, so a key that has it lives at least this long.
+local RETURNED_TTL_MS = 1000
+
+local function carryOver(state, amount, capacity, params)
+  if amount == params.amount and capacity == params.capacity then return end
+  local debt = max(0, state.level - capacity * params.windowMs)
+  local total = state.level + (state.excess or 0)
+  if not state.excess then state.excessAmount = amount end
+  state.level = min(total, params.capacity * params.windowMs + min(debt, MAX_DEBT_MS * params.amount))
+  state.excess = total > state.level and total - state.level or nil
+  state.changed = state.changed or total > 0
+end
+
+function Bucket.load(stored, params)
+  local state = { params = params, level = 0, pending = 0, changed = false }
+  if not stored then return state end
+  local level, at, amount, capacity, excess
+  if #stored == 28 then
+    level, at, amount, capacity = decode(BUCKET, stored)
+  elseif #stored == 36 then
+    level, at, amount, capacity, state.returned = decode(BUCKET_RETURNED, stored)
+  else
+    level, at, amount, capacity, state.returned, excess, state.excessAmount = decode(BUCKET_EXCESS, stored)
+  end
+  local elapsed = now - at
+  -- After a failover to a server whose clock is behind, refilling goes on from that clock.
+  if elapsed < 0 then elapsed, state.changed = 0, true end
+  if level > elapsed * amount then state.level = level - elapsed * amount end
+  if excess then
+    excess = min(excess, level + excess - elapsed * state.excessAmount - state.level)
+    if excess > 0 then state.excess = excess end
+  end
+  carryOver(state, amount, capacity, params)
+  return state
+end
+
+function Bucket.changeLimit(state, params)
+  carryOver(state, state.params.amount, state.params.capacity, params)
+end
+
+function Bucket.room(state, params)
+  local used = (state.level - params.slack) / params.windowMs
+  local fraction = used % 1
+  return params.capacity - (fraction > 0 and used - fraction + 1 or used)
+end
+
+function Bucket.waitMs(state, params, units)
+  local waitMs = (state.level - params.slack - (params.capacity - units) * params.windowMs) / params.amount
+  return waitMs > 0 and waitMs or 0
+end
+
+function Bucket.add(state, params, units)
+  local level = state.level + units * params.windowMs
+  if units < 0 then
+    level = max(0, level)
+    state.returned = (state.returned or 0) + state.level - level
+  end
+  local maxLevel = params.capacity * params.windowMs + MAX_DEBT_MS * params.amount
+  state.level = level < maxLevel and level or maxLevel
+end
+
+function Bucket.mark(state)
+  return state.level + (state.returned or 0)
+end
+
+-- Had the units never been spent, the bucket might have been full for a while, and its refill lost. So no more comes
+-- back than the lowest that the level can have been since. The mark tells that while `returned` is sure to be whole.
+function Bucket.giveBack(state, params, units, paidAt, mark)
+  local age = max(0, now - paidAt)
+  local weight = units * params.windowMs
+  local lowest = weight
+  if age < RETURNED_TTL_MS then lowest = max(weight, mark - (state.returned or 0)) end
+  local credit = min(weight, lowest - age * params.amount)
+  if credit > 0 then Bucket.add(state, params, -credit / params.windowMs) end
+end
+
+-- Whether a leaky bucket has queued another request since the one with this mark.
+function Bucket.hasQueuedSince(state, params, paidAt, mark)
+  return Bucket.mark(state) - (mark - max(0, now - paidAt) * params.amount) > params.windowMs / 2
+end
+
+function Bucket.save(state, params, key)
+  local level, amount, capacity, returned = state.level, params.amount, params.capacity, state.returned or 0
+  local ttlMs, value = level / amount, nil
+  if returned > 0 then ttlMs = max(ttlMs, RETURNED_TTL_MS) end
+  if state.excess then
+    ttlMs = max(ttlMs, (level + state.excess) / state.excessAmount)
+    value = encode(BUCKET_EXCESS, level, now, amount, capacity, returned, state.excess, state.excessAmount)
+  elseif returned > 0 then
+    value = encode(BUCKET_RETURNED, level, now, amount, capacity, returned)
+  else
+    value = encode(BUCKET, level, now, amount, capacity)
+  end
+  call('SET', key, value, 'PXAT', format('%d', now + ttlMs + 1))
+end

@@ -1,0 +1,93 @@
+-- Fixed and sliding windows. algorithms/window.ts has the same sums, and explains the fields.
+-- Stored as the window's number, `used`, `debt` and `previous`.
+local Window = {}
+local WINDOW = '<I4ddd'
+
+local function startOf(params, index)
+  if not params.monthly then return index * params.windowMs end
+  -- With years that begin in March, the leap day comes last and the months' lengths follow one formula.
+  local year, month = 1970 + floor((index - 2) / 12), (index - 2) % 12
+  local days = year * 365 + floor(year / 4) - floor(year / 100) + floor(year / 400) + floor((153 * month + 2) / 5)
+  return (days - 719468) * 86400000
+end
+
+local function currentWindow(params)
+  if not params.monthly then return floor(now / params.windowMs) end
+  -- Starts just past the estimate from the mean month, and steps back.
+  local index = floor(now / (30.436875 * 86400000)) + 1
+  while startOf(params, index) > now do index = index - 1 end
+  return index
+end
+
+local function carry(state, params)
+  return min(state.debt, max(0, state.used - params.capacity))
+end
+
+local function usedIn(state, params, ahead)
+  if ahead == 0 then return state.used end
+  return max(0, carry(state, params) - (ahead - 1) * params.capacity)
+end
+
+local function usedBefore(state, params, ahead)
+  if not params.sliding then return 0 end
+  return min(params.capacity, ahead == 0 and state.previous or usedIn(state, params, ahead - 1))
+end
+
+function Window.load(stored, params)
+  local index = currentWindow(params)
+  local state = { params = params, index = index, used = 0, debt = 0, previous = 0, pending = 0, changed = false }
+  if not stored then return state end
+  state.index, state.used, state.debt, state.previous = decode(WINDOW, stored)
+  local passed = index - state.index
+  if passed > 0 then
+    state.used, state.previous = usedIn(state, params, passed), usedBefore(state, params, passed)
+    state.index, state.debt, state.changed = index, max(0, state.used - params.capacity), true
+  end
+  return state
+end
+
+function Window.room(state, params)
+  local previous = usedBefore(state, params, 0)
+  if previous == 0 then return params.capacity - state.used end
+  local overlapMs = min(params.windowMs, startOf(params, state.index + 1) - now)
+  return params.capacity - state.used - ceil(previous * overlapMs / params.windowMs)
+end
+
+function Window.waitMs(state, params, units)
+  local allowed, ahead = params.capacity - units, 0
+  if state.used > allowed then ahead = 1 + max(0, ceil((carry(state, params) - allowed) / params.capacity)) end
+  local previous, spare = usedBefore(state, params, ahead), allowed - usedIn(state, params, ahead)
+  if previous <= spare then return max(0, startOf(params, state.index + ahead) - now) end
+  return max(0, startOf(params, state.index + ahead + 1) - now - spare * params.windowMs / previous)
+end
+
+function Window.add(state, params, units)
+  if units < 0 then
+    state.previous = max(0, state.previous + min(0, state.used + units))
+    state.used, state.debt = max(0, state.used + units), max(0, state.debt + units)
+    return
+  end
+  local covered = min(units, max(0, params.capacity - state.used))
+  local maxDebt = params.capacity * ceil(MAX_DEBT_MS / params.windowMs)
+  local borrowed = min(units - covered, max(0, maxDebt - state.debt))
+  state.used, state.debt = state.used + covered + borrowed, state.debt + borrowed
+end
+
+function Window.mark(state)
+  return state.index
+end
+
+-- Units go back only to the window that paid them.
+function Window.giveBack(state, params, units, _, index)
+  if index == state.index then
+    Window.add(state, params, -min(units, state.used))
+  elseif index == state.index - 1 then
+    state.previous = max(0, state.previous - units)
+  end
+end
+
+function Window.save(state, params, key)
+  local windows = (params.sliding and 2 or 1) + ceil(carry(state, params) / params.capacity)
+  local value = encode(WINDOW, state.index, state.used, state.debt, state.previous)
+  call('SET', key, value, 'PXAT', format('%d', startOf(params, state.index + windows)))
+end

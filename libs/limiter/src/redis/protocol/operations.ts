@@ -1,0 +1,84 @@
+import { LimitParameters } from '../../algorithms/parameters';
+import type { LimitSpec } from '../../types';
+
+/** A limit as the script is told of it. */
+export class RedisLimit extends LimitParameters {
+  /** Equal for limits that the script treats alike, so that a batch states their parameters once. */
+  readonly signature: string;
+
+  constructor(spec: LimitSpec) {
+    super(spec);
+    const { algorithm, calendarMonth, shadow, amount, windowMs } = spec;
+    this.signature = [algorithm, calendarMonth, shadow, amount, windowMs, this.capacity, this.slack].join();
+  }
+}
+
+interface OnCounter {
+  readonly key: string;
+  readonly limit: RedisLimit;
+  readonly units: number;
+}
+
+/** Spends `units` if there is room for `needs`, and a lease on top. With 0 units it only looks. */
+export interface TakeOperation extends OnCounter {
+  readonly kind: 'take';
+  readonly needs: number;
+  /** The largest lease wanted. The script gives an eighth of what is left at most. */
+  readonly maxLease: number;
+  /** A lease up to this size may be more than an eighth. */
+  readonly minLease: number;
+  /** Whether it passes or fails together with the next operation of its batch. */
+  withNext: boolean;
+}
+
+/** `charge` spends into debt, or credits negative units. `settle` spends only down to empty. `reset` deletes the counter. */
+interface PlainOperation extends OnCounter {
+  readonly kind: 'charge' | 'settle' | 'reset';
+}
+
+/** A charge that is skipped if `idKey` exists, and otherwise creates it. */
+interface ChargeOnceOperation extends OnCounter {
+  readonly kind: 'chargeOnce';
+  readonly idKey: string;
+  readonly idTtlMs: number;
+}
+
+/**
+ * Returns spent units, as far as they still count. `giveBack` is for units that no request used. `refund` is for those
+ * of an allowed request, and differs only for a leaky bucket, where later requests may have queued behind it.
+ */
+interface ReturnOperation extends OnCounter {
+  readonly kind: 'giveBack' | 'refund';
+  /** The `redisTime` and `mark` of the result that spent the units. */
+  readonly paidAt: number;
+  readonly mark: number;
+}
+
+/** One thing that the script does to one counter. */
+export type RedisOperation = TakeOperation | PlainOperation | ChargeOnceOperation | ReturnOperation;
+
+/** The result of one operation. The object is reused for the next, so copy what must be kept. */
+export interface OperationResult {
+  readonly spent: boolean;
+  readonly refused: boolean;
+  /** Whole units left: below 0 in debt. */
+  readonly room: number;
+  readonly resetMs: number;
+  /** If refused, the time until there is enough; if spent, the time to queue. */
+  readonly waitMs: number;
+  readonly leased: number;
+  /** If spent, identifies the payment: see `CounterState.mark`. */
+  readonly mark: number;
+  /** When the batch ran, on Redis's clock. */
+  readonly redisTime: number;
+  /** On the worker's clock. */
+  readonly sentAt: number;
+  readonly receivedAt: number;
+}
+
+/** The key in which Redis notes the number of the last batch that it ran, and this batch's number. */
+export interface Receipt {
+  readonly key: string;
+  /** Counts from 1. It is 0 for a batch that only looks. */
+  readonly number: number;
+}

@@ -1,0 +1,185 @@
+import type { Logger } from '@weir/runtime';
+import { reportUnused } from '../algorithms/decide';
+import { CounterNamespaces } from '../algorithms/namespaces';
+import { ALLOWED, OVERLOADED } from '../algorithms/verdicts';
+import { FairShare } from '../common/fair-share';
+import { ThrottledWarning } from '../common/throttled-warning';
+import type { Claim, Limit, Limiter, LimiterStats, LimitSpec, Verdict } from '../types';
+import type { Clock } from './batching/clock';
+import type { Counter } from './leases/counter';
+import { CounterTable } from './leases/counter-table';
+import { decideFromMemory } from './leases/fast-path';
+import { LeaseKeeper } from './leases/lease-keeper';
+import { LeasedLimit } from './leases/leased-limit';
+import type { Payment } from './leases/payment';
+import { PendingClaim } from './leases/pending-claim';
+import { PendingRequest, type RequestContext } from './leases/pending-request';
+import { Charges } from './outage/charges';
+import type { OutageContext } from './outage/circuit-breaker';
+import { CircuitBreakers } from './outage/circuit-breakers';
+import { Fallback } from './outage/fallback';
+import { SingleWrite } from './outage/write';
+import type { Store } from './protocol/store';
+
+/** For one tenant: see `FairShare`. */
+const MAX_WAITING_CLAIMS = 20_000;
+const MAX_BACKLOG_WRITES = 40_000;
+
+const isShadow = ({ limit }: Claim): boolean => limit.spec.shadow;
+/** A request's claims are all of one tenant. */
+const tenantOf = (claims: readonly Claim[]): string =>
+  (claims[0]?.limit as LeasedLimit | undefined)?.tenant ?? '';
+/** Capped, so that a request with more claims than the whole bound can still be decided. */
+const weightOf = (claims: readonly Claim[]): number => Math.min(claims.length, MAX_WAITING_CLAIMS);
+
+export interface RedisLimiterParts {
+  store: Store;
+  clock: Clock;
+  storeTimeoutMs: number;
+  log: Logger;
+  /** How many counters the worker remembers. */
+  maxCounters?: number;
+}
+
+/** One worker's limiter, which shares its counters with the others through Redis. docs/leases.md tells how. */
+export class RedisLimiter implements Limiter {
+  private readonly totals = { storeCalls: 0, storeFailures: 0, fallbackDecisions: 0 };
+  private readonly namespaces = new CounterNamespaces<Counter>();
+  private readonly waitingClaims = new FairShare(MAX_WAITING_CLAIMS);
+  private readonly context: RequestContext & OutageContext;
+  private readonly breakers: CircuitBreakers;
+  private readonly table: CounterTable;
+  private readonly charges: Charges;
+  /** The counters of the request at hand. Reused, so that a decision from memory allocates nothing. */
+  private readonly counters: (Counter | undefined)[] = [];
+  /** Counts the changes of config, each of which ends all cached refusals. */
+  private configEpoch = 0;
+
+  constructor({ store, clock, storeTimeoutMs, log, maxCounters = 110_000 }: RedisLimiterParts) {
+    this.context = {
+      store,
+      clock,
+      timeoutMs: storeTimeoutMs,
+      stats: this.totals,
+      fallback: new Fallback(),
+      leases: new LeaseKeeper(clock),
+      backlogRoom: new FairShare(MAX_BACKLOG_WRITES),
+      droppedCharges: new ThrottledWarning(log, () => clock.now()),
+      onRequestDone: (claims) => this.waitingClaims.remove(tenantOf(claims), weightOf(claims)),
+    };
+    this.breakers = new CircuitBreakers(this.context, log);
+    this.table = new CounterTable(this.breakers.all, maxCounters);
+    this.charges = new Charges(clock, this.context.fallback);
+  }
+
+  /** Whether Redis has answered within the time. Decisions needn't wait for this. */
+  ready(timeoutMs: number): Promise<boolean> {
+    return this.breakers.ready(timeoutMs);
+  }
+
+  limit(spec: LimitSpec): Limit {
+    return new LeasedLimit(spec, this.namespaces.of(spec));
+  }
+
+  take(claims: readonly Claim[], timeoutMs?: number): Verdict | Promise<Verdict> {
+    const { context, counters, configEpoch } = this;
+    const now = context.clock.now();
+    for (let index = 0; index < claims.length; index++) counters[index] = this.counterOf(claims[index]!, now);
+    const verdict = decideFromMemory(claims, counters, now, configEpoch);
+    if (verdict) return verdict;
+    if (!this.startWaiting(claims)) return claims.every(isShadow) ? ALLOWED : OVERLOADED;
+    const ownTimeoutMs = timeoutMs !== undefined && timeoutMs < context.timeoutMs ? timeoutMs : undefined;
+    return new PendingRequest(context, claims, configEpoch).start(counters, now, ownTimeoutMs);
+  }
+
+  async charge(claims: readonly Claim[], id?: string): Promise<Verdict> {
+    const { context } = this;
+    claims.forEach(reportUnused);
+    if (!context.backlogRoom.hasRoom(tenantOf(claims), claims.length) || !this.startWaiting(claims))
+      return OVERLOADED;
+    const verdicts = await Promise.all(
+      this.withCounters(claims).map(({ claim, counter }) => this.charges.record(claim, counter, id)),
+    );
+    context.onRequestDone(claims);
+    return verdicts.find((verdict) => verdict !== ALLOWED) ?? ALLOWED;
+  }
+
+  chargeLater(claims: readonly Claim[]): void {
+    for (const { claim, counter } of this.withCounters(claims)) {
+      if (claim.cost !== 0) this.charges.recordLater(counter, claim.cost);
+    }
+  }
+
+  refund(claims: readonly Claim[], paidAgoMs: number): void {
+    for (const claim of claims) {
+      const payment = claim.payment as Payment<Counter> | PendingClaim | undefined;
+      claim.payment = undefined;
+      if (payment instanceof PendingClaim) payment.refund(paidAgoMs);
+      else if (payment) this.context.leases.refund(payment, claim.cost, paidAgoMs);
+    }
+  }
+
+  async reset(claims: readonly Claim[]): Promise<void> {
+    const resets = this.withCounters(claims).map(({ counter }) => {
+      counter.invalidate();
+      return new Promise<void>((resolve, reject) => {
+        const fail = (): void => reject(new Error('Redis is away, so the count could not be reset.'));
+        new SingleWrite(
+          counter,
+          { kind: 'reset', key: counter.key, limit: counter.limit, units: 0 },
+          { onEnd: (result) => (result ? resolve() : fail()), onDelay: fail },
+        ).start();
+      });
+    });
+    await Promise.all(resets);
+  }
+
+  refresh(): void {
+    this.configEpoch++;
+    this.context.leases.releaseAll();
+  }
+
+  setWorkerCount(workers: number): void {
+    this.context.fallback.workers = Math.max(1, workers);
+  }
+
+  stats(): LimiterStats {
+    return {
+      ...this.totals,
+      storeAvailable: this.breakers.allClosed,
+      droppedCharges: this.context.droppedCharges.total,
+      counters: this.table.size,
+    };
+  }
+
+  async close(): Promise<void> {
+    await this.breakers.shutDown(() => this.context.leases.releaseAll());
+    this.context.droppedCharges.flush();
+  }
+
+  /** Returns false if the tenant has too many claims waiting already. */
+  private startWaiting(claims: readonly Claim[]): boolean {
+    const tenant = tenantOf(claims);
+    const weight = weightOf(claims);
+    if (!this.waitingClaims.hasRoom(tenant, weight)) return false;
+    this.waitingClaims.add(tenant, weight);
+    return true;
+  }
+
+  /** A limit of 0 has no counter. */
+  private counterOf(claim: Claim, now: number): Counter | undefined {
+    const limit = claim.limit as LeasedLimit<Counter>;
+    if (limit.capacity === 0) return undefined;
+    const counter = this.table.counterFor(limit, claim.caller, now);
+    if (counter.limit !== limit) counter.changeLimit(limit);
+    return counter;
+  }
+
+  private withCounters(claims: readonly Claim[]): { claim: Claim; counter: Counter }[] {
+    const now = this.context.clock.now();
+    return claims.flatMap((claim) => {
+      const counter = this.counterOf(claim, now);
+      return counter ? [{ claim, counter }] : [];
+    });
+  }
+}

@@ -1,8 +1,0 @@
--- script.ts joins the files of this folder into one script: this one, the algorithms, then batch.lua.
-local call, encode, decode, format = redis.call, struct.pack, struct.unpack, string.format
-local floor, ceil, min, max = math.floor, math.ceil, math.min, math.max
-
-local LONGEST_DEBT_MS = 31 * 86400000
-
-local clock = call('TIME')
-local now = clock[1] * 1000 + clock[2] / 1000
