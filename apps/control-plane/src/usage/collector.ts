@@ -1,6 +1,5 @@
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import {
-  reportStreams,
   sampleReportSchema,
   usageReportSchema,
   type ReportEnvelope,
@@ -15,7 +14,7 @@ import { ControlPlaneOptions } from '../options';
 import { Locations } from '../publishing/locations';
 import { Retention } from './retention';
 import { claimNew, storeSample, storeUsage, USAGE_LOCK } from './store-reports';
-import { streamInbox } from './stream-inbox';
+import { StreamInbox } from './stream-inbox';
 
 const INTERVAL_MS = 1000;
 const SHUTDOWN_TIMEOUT_MS = 5000;
@@ -31,7 +30,7 @@ interface ReportHandler<Report> {
 /** Moves the nodes' reports into the database. One leaves its inbox only after its commit, so none is lost. */
 @Injectable()
 export class Collector implements OnApplicationBootstrap, OnModuleDestroy {
-  private readonly rounds: BackgroundTask[] = [];
+  private readonly tasks: BackgroundTask[] = [];
   private timer: NodeJS.Timeout | undefined;
   private isClosed = false;
 
@@ -46,15 +45,15 @@ export class Collector implements OnApplicationBootstrap, OnModuleDestroy {
     const { localUsage } = this.options;
     if (localUsage) this.follow(localUsage.location, (kind) => localUsage.inboxes[kind]);
     for (const location of this.locations.inRedis) {
-      this.follow(location.name, (kind) => streamInbox(location, reportStreams[kind]));
+      this.follow(location.name, (kind) => new StreamInbox(location, kind, this.options.log));
     }
-    this.timer = setInterval(() => this.rounds.forEach((round) => void round.run()), INTERVAL_MS).unref();
+    this.timer = setInterval(() => this.tasks.forEach((task) => void task.run()), INTERVAL_MS).unref();
   }
 
   async onModuleDestroy(): Promise<void> {
     clearInterval(this.timer);
     // What waits in Redis is safe there, but the local node's last report is only in memory.
-    const ends = this.rounds.map((round) => (this.options.localUsage ? round.run() : round.stop()));
+    const ends = this.tasks.map((task) => (this.options.localUsage ? task.run() : task.stop()));
     this.isClosed = !this.options.localUsage;
     await Promise.race([Promise.all(ends), sleep(SHUTDOWN_TIMEOUT_MS, undefined, { ref: false })]);
     this.isClosed = true;
@@ -63,16 +62,16 @@ export class Collector implements OnApplicationBootstrap, OnModuleDestroy {
   private follow(location: string, inboxOf: (kind: ReportKind) => ReportInbox): void {
     const add = <Report extends ReportEnvelope>(handler: ReportHandler<Report>): void => {
       const inbox = inboxOf(handler.kind);
-      const complaint = `The ${handler.kind} reports of ${location} can't be stored yet`;
-      this.rounds.push(
-        new BackgroundTask(complaint, this.options.log, () => this.empty(inbox, location, handler)),
+      const failureMessage = `The ${handler.kind} reports of ${location} can't be stored yet`;
+      this.tasks.push(
+        new BackgroundTask(failureMessage, this.options.log, () => this.drain(inbox, location, handler)),
       );
     };
     add({ kind: 'usage', schema: usageReportSchema, batch: 100, store: storeUsage });
     add({ kind: 'sample', schema: sampleReportSchema, batch: 20, store: storeSample });
   }
 
-  private async empty<Report extends ReportEnvelope>(
+  private async drain<Report extends ReportEnvelope>(
     inbox: ReportInbox,
     location: string,
     handler: ReportHandler<Report>,
@@ -87,7 +86,10 @@ export class Collector implements OnApplicationBootstrap, OnModuleDestroy {
       await inbox.remove(entries.map(({ id }) => id));
       for (const { atMs } of reports) this.retention.noteWritten(atMs);
       if (reports.length < entries.length) {
-        this.options.log.warn({ location }, 'Dropped a report that this release of Weir cannot read');
+        this.options.log.warn(
+          { location, dropped: entries.length - reports.length },
+          `Dropped malformed ${handler.kind} reports`,
+        );
       }
     }
   }

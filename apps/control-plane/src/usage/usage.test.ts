@@ -59,7 +59,7 @@ test('two control planes count each report once, however often it arrives, and p
     report(1),
     report(1),
     'junk',
-    { format: 2 },
+    { format: 1 },
     ...range(150).map((index) => report(2 + (index >> 1))),
   ]);
   await deliver('usage', [report(76), report(3)]);
@@ -67,6 +67,42 @@ test('two control planes count each report once, however often it arrives, and p
     totals: { allowed: 5 * 76, refused: 3 * 76, shadowRefused: 76, blocked: 2 * 76 },
     callers: [{ caller: 'ip:203.0.113.1', rule: 'everything', allowed: 5 * 76 }],
   });
+});
+
+test('reports in a later format wait for an upgrade, without holding up the others', async () => {
+  await plane.publish(quota('mixed'));
+  const [redis, stream] = [clients.us, reportStreams.usage];
+  const add = (report, id = '*') => redis.xadd(stream, id, 'total', 0, 'report', JSON.stringify(report));
+  const later = () => reportOn('usage', 'mixed', { format: 2 });
+  const logged = (text) => planes.flatMap(({ logLines }) => logLines.filter((line) => line.includes(text)));
+  await redis.del(stream);
+  await add(later(), `${Date.now() - 8 * 1440 * MINUTE_MS}-0`);
+  const waiting = [];
+  for (const index of range(250)) {
+    waiting.push(await add(later()));
+    if (index % 120 === 0) await Promise.all([add(reportOn('usage', 'mixed')), add('junk')]);
+  }
+  await add(reportOn('usage', 'mixed'));
+  await waitFor('the collection', async () => (await redis.xlen(stream)) === waiting.length);
+  expect((await redis.xrange(stream, '-', '+')).map(([id]) => id)).toEqual(waiting);
+  expect((await usageOf('mixed')).totals.allowed).toBe(4 * 5);
+  await waitFor('a warning from each control plane', () => logged('upgrade the control plane').length === 2);
+  expect(logged('could read within 7 days')).not.toEqual([]);
+
+  // Once past them, a control plane doesn't read them again at every round.
+  const monitor = await redis.monitor();
+  const starts = [];
+  monitor.on(
+    'monitor',
+    (_, [command, key, start]) => command === 'xrange' && key === stream && starts.push(start),
+  );
+  await waitFor(
+    'idle rounds',
+    () => starts.length >= 4 && starts.slice(-4).every((start) => start === `(${waiting.at(-1)}`),
+  );
+  monitor.disconnect();
+  expect(logged('upgrade the control plane')).toHaveLength(2);
+  await redis.del(stream);
 });
 
 test('usage is read by rule, location and minute, in steps that suit the span', async () => {
