@@ -4,6 +4,7 @@ import { Acting, type Actor } from '../auth/actor';
 import { Endpoint, Input } from '../http/endpoint';
 import { BlocksService } from './blocks.service';
 import { CallersService } from './callers.service';
+import { ImportsService } from './imports.service';
 
 type In<Name extends keyof typeof routes> = RouteInput<(typeof routes)[Name]>;
 type Out<Name extends keyof typeof routes> = Promise<RouteAnswer<(typeof routes)[Name]>>;
@@ -13,6 +14,7 @@ export class CustomersController {
   constructor(
     private readonly callers: CallersService,
     private readonly blocks: BlocksService,
+    private readonly imports: ImportsService,
   ) {}
 
   @Endpoint(routes.listCallers)
@@ -28,6 +30,29 @@ export class CustomersController {
   @Endpoint(routes.putCallers)
   putCallers(@Input() { params, body }: In<'putCallers'>, @Acting() actor: Actor): Out<'putCallers'> {
     return this.callers.put(actor, params.tenant, body.items);
+  }
+
+  @Endpoint(routes.startCallerImport)
+  startCallerImport(@Input() { params }: In<'startCallerImport'>): Out<'startCallerImport'> {
+    return this.imports.start(params.tenant);
+  }
+
+  @Endpoint(routes.putCallerImportPart)
+  putCallerImportPart(@Input() { params, body }: In<'putCallerImportPart'>): Out<'putCallerImportPart'> {
+    return this.imports.putPart(params, body.items);
+  }
+
+  @Endpoint(routes.commitCallerImport)
+  commitCallerImport(
+    @Input() { params, body }: In<'commitCallerImport'>,
+    @Acting() actor: Actor,
+  ): Out<'commitCallerImport'> {
+    return this.imports.commit(actor, params, body.parts);
+  }
+
+  @Endpoint(routes.cancelCallerImport)
+  cancelCallerImport(@Input() { params }: In<'cancelCallerImport'>): Out<'cancelCallerImport'> {
+    return this.imports.cancel(params);
   }
 
   @Endpoint(routes.deleteCallers)

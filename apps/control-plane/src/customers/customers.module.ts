@@ -5,10 +5,12 @@ import { BlocksService } from './blocks.service';
 import { CallersService } from './callers.service';
 import { CustomersController } from './customers.controller';
 import { Expiry } from './expiry';
+import { ImportsService } from './imports.service';
+import { RecordWriter } from './record-writer';
 
 @Module({
   imports: [AuditLogModule, PublishingModule],
   controllers: [CustomersController],
-  providers: [BlocksService, CallersService, Expiry],
+  providers: [BlocksService, CallersService, Expiry, ImportsService, RecordWriter],
 })
 export class CustomersModule {}

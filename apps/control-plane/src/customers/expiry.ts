@@ -1,23 +1,25 @@
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import type { CustomerEntry } from '@weir/contracts';
 import { BackgroundTask } from '@weir/runtime';
-import type { Transaction } from '../database/database';
+import { Database, tryAdvisoryLock, type Transaction } from '../database/database';
 import { ControlPlaneOptions } from '../options';
 import { CustomerLog } from '../publishing/customer-log';
 import { addToCount } from './record-rows';
+import { recordsLock } from './record-writer';
 
 const INTERVAL_MS = 60_000;
 /** Other changes wait while a batch is removed. */
 const BATCH_SIZE = 2000;
 
-/** Deletes expired records and blocks. This only frees space: nodes check the end times themselves. */
+/** Deletes expired records, blocks and imports. This only frees space: nodes check the end times themselves. */
 @Injectable()
 export class Expiry implements OnModuleInit, OnModuleDestroy {
   private readonly sweep: BackgroundTask;
 
-  constructor(changes: CustomerLog, { log }: ControlPlaneOptions) {
+  constructor(database: Database, changes: CustomerLog, { log }: ControlPlaneOptions) {
     this.sweep = new BackgroundTask("Ended caller records and blocks can't be removed", log, async () => {
       await changes.prune();
+      await database.client.callerImport.deleteMany({ where: { expiresAt: { lte: new Date() } } });
       const removed = await changes.write(async (tx, append) => {
         const entries = await removeEnded(tx, new Date());
         await append(entries);
@@ -38,9 +40,18 @@ export class Expiry implements OnModuleInit, OnModuleDestroy {
 }
 
 async function removeEnded(tx: Transaction, now: Date): Promise<CustomerEntry[]> {
+  // A tenant whose import is being saved is left for the next sweep.
+  const tenants: string[] = [];
+  for (const { tenant } of await tx.callerRecord.groupBy({
+    by: ['tenant'],
+    where: { until: { lte: now } },
+  })) {
+    if (await tryAdvisoryLock(tx, recordsLock(tenant), 'shared')) tenants.push(tenant);
+  }
   const records = await tx.$queryRaw<{ tenant: string; caller: string }[]>`
     DELETE FROM "CallerRecord"
-    WHERE (tenant, caller) IN (SELECT tenant, caller FROM "CallerRecord" WHERE until <= ${now} LIMIT ${BATCH_SIZE})
+    WHERE (tenant, caller) IN (
+      SELECT tenant, caller FROM "CallerRecord" WHERE until <= ${now} AND tenant = ANY (${tenants}::text[]) LIMIT ${BATCH_SIZE})
     RETURNING tenant, caller`;
   const blocks = await tx.$queryRaw<{ tenant: string; caller: string }[]>`
     DELETE FROM "Block"

@@ -11,6 +11,7 @@ import { serverConnection } from './server-connection';
 export type Transaction = Prisma.TransactionClient;
 
 const READ_TIMEOUT_MS = 5000;
+const TRANSACTION_TIMEOUT_MS = 30_000;
 
 export const databaseUnavailable = (): ApiProblem =>
   new ApiProblem(
@@ -25,7 +26,7 @@ export class Database {
   private constructor(private readonly connection: Connection) {
     this.client = new PrismaClient({
       adapter: connection.adapter,
-      transactionOptions: { maxWait: 15_000, timeout: 30_000 },
+      transactionOptions: { maxWait: 15_000 },
       // Prisma's other formats quote source code.
       errorFormat: 'minimal',
     });
@@ -52,8 +53,11 @@ export class Database {
   }
 
   /** Use only `tx` inside `work`: the embedded database has one connection, so `client` would wait for ever. */
-  transaction<Result>(work: (tx: Transaction) => Promise<Result>): Promise<Result> {
-    return this.client.$transaction(work);
+  transaction<Result>(
+    work: (tx: Transaction) => Promise<Result>,
+    timeoutMs: number = TRANSACTION_TIMEOUT_MS,
+  ): Promise<Result> {
+    return this.client.$transaction(work, { timeout: timeoutMs });
   }
 
   /** A transaction that holds an advisory lock from its start, so those of one name run one after another. */
@@ -99,4 +103,17 @@ export async function withAdvisoryLock<Result>(
 ): Promise<Result> {
   await tx.$executeRaw`SELECT pg_advisory_xact_lock(${lockKey(name)})`;
   return work();
+}
+
+/** Takes an advisory lock until `tx` ends, if that needs no wait. Shared holders exclude only an exclusive one. */
+export async function tryAdvisoryLock(
+  tx: Transaction,
+  name: readonly string[],
+  mode: 'exclusive' | 'shared',
+): Promise<boolean> {
+  const tryLock = Prisma.raw(
+    mode === 'shared' ? 'pg_try_advisory_xact_lock_shared' : 'pg_try_advisory_xact_lock',
+  );
+  const [row] = await tx.$queryRaw<{ locked: boolean }[]>`SELECT ${tryLock}(${lockKey(name)}) AS locked`;
+  return row?.locked ?? false;
 }

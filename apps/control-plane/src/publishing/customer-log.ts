@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { CustomerChanges, CustomerEntry } from '@weir/contracts';
+import { randomInt } from 'node:crypto';
 import { CustomerReader } from '../customers/customer-reader';
-import { Database, type Transaction } from '../database/database';
+import { Database, withAdvisoryLock, type Transaction } from '../database/database';
 import { RevisionClock } from './revision-clock';
 
 /** A page is small enough to pause neither Redis nor a node for more than a few milliseconds. */
@@ -9,6 +10,15 @@ const PAGE_SIZE = 1000;
 const CHANGES_PER_READ = 20;
 /** How long changes are kept. A location that was cut off for longer gets a new snapshot instead. */
 const RETENTION_MS = 3_600_000;
+
+const LOG_LOCK = ['customers'];
+
+export type AppendChanges = (entries: CustomerEntry[]) => Promise<void>;
+
+function* pagesOf(entries: readonly CustomerEntry[]): Generator<string> {
+  for (let start = 0; start < entries.length; start += PAGE_SIZE)
+    yield JSON.stringify(entries.slice(start, start + PAGE_SIZE));
+}
 
 /** Caller records and blocks as locations need them: a log of recent changes, and a snapshot. */
 @Injectable()
@@ -20,12 +30,45 @@ export class CustomerLog {
   ) {}
 
   /** A transaction that appends its changes to the log. One runs at a time, so the log is in commit order. */
-  write<Result>(
-    work: (tx: Transaction, log: (entries: CustomerEntry[]) => Promise<void>) => Promise<Result>,
-  ): Promise<Result> {
-    return this.database.lockedTransaction(['customers'], async (tx) => {
+  write<Result>(work: (tx: Transaction, append: AppendChanges) => Promise<Result>): Promise<Result> {
+    return this.database.lockedTransaction(LOG_LOCK, async (tx) => {
       return work(tx, (entries) => this.append(tx, entries));
     });
+  }
+
+  /**
+   * Like `write`, for a transaction that may take minutes. Other tenants' changes must not wait that long, so its
+   * entries are stored under provisional, negative revisions, and get their place in the log just before the commit.
+   */
+  writeInBulk<Result>(
+    work: (tx: Transaction, append: AppendChanges) => Promise<Result>,
+    timeoutMs: number,
+  ): Promise<Result> {
+    return this.database.transaction(async (tx) => {
+      // Random, so that two such transactions don't wait for each other's keys.
+      const firstProvisional = -randomInt(2 ** 32, 2 ** 47);
+      let next = firstProvisional;
+      const result = await work(tx, async (entries) => {
+        for (const page of pagesOf(entries)) {
+          await tx.customerChange.create({
+            data: { previous: next, revision: next++, entries: page },
+            select: { revision: true },
+          });
+        }
+      });
+      if (next === firstProvisional) return result;
+      await withAdvisoryLock(tx, LOG_LOCK, async () => {
+        const previous = await this.revision(tx);
+        const offset = (await this.clock.after(tx, previous)) - firstProvisional;
+        await tx.$executeRaw`
+          UPDATE "CustomerChange" SET
+            revision = revision + ${offset}::bigint,
+            previous = CASE revision WHEN ${firstProvisional}::bigint THEN ${previous}::bigint ELSE revision + ${offset}::bigint - 1 END,
+            "createdAt" = clock_timestamp()
+          WHERE revision < 0`;
+      });
+      return result;
+    }, timeoutMs);
   }
 
   /** 0 before the first change. */
@@ -33,7 +76,8 @@ export class CustomerLog {
     const { _max } = await this.database.withTimeout(
       db.customerChange.aggregate({ _max: { revision: true } }),
     );
-    return Number(_max.revision ?? 0);
+    // Inside `writeInBulk`, the provisional rows are negative.
+    return Math.max(0, Number(_max.revision ?? 0));
   }
 
   /** Where a new stream in Redis starts: a few changes back, so that nodes which missed only those need no snapshot. */
@@ -85,9 +129,9 @@ export class CustomerLog {
 
   private async append(tx: Transaction, entries: CustomerEntry[]): Promise<void> {
     let previous = await this.revision(tx);
-    for (let start = 0; start < entries.length; start += PAGE_SIZE) {
+    for (const page of pagesOf(entries)) {
       const revision = await this.clock.after(tx, previous);
-      const data = { previous, revision, entries: JSON.stringify(entries.slice(start, start + PAGE_SIZE)) };
+      const data = { previous, revision, entries: page };
       await tx.customerChange.create({ data, select: { revision: true } });
       previous = revision;
     }

@@ -1,56 +1,124 @@
 import {
   customerRoutes,
   MAX_CALLERS_PER_CALL,
+  type CallerImportStatus,
   type CallerRecordInput,
   type PutCallersResult,
 } from '../rest/customers';
 import { listAll, type CallRoute } from './list-all';
 
-/** A call failed after earlier ones had gone through. `cause` says why. */
-export class PartlySaved extends Error {
-  constructor(saved: number, total: number, cause: unknown) {
-    const why = cause instanceof Error ? cause.message : String(cause);
-    super(`${why}\n${saved} of ${total} records were saved. It is safe to import the file again.`, { cause });
+/** A body may have 8 MB, and a character takes up to three bytes. */
+const MAX_PART_CHARACTERS = 2_500_000;
+/** The embedded database answers nothing else while it saves an import, so once it has begun, a 503 is retried for this long. */
+const UNAVAILABLE_TIMEOUT_MS = 10 * 60_000;
+const RETRY_INTERVAL_MS = 1000;
+
+/** An import did not go through. The message gives the cause, and says whether anything was saved. */
+export class ImportFailed extends Error {
+  constructor(cause: unknown, outcome: string) {
+    super(`${cause instanceof Error ? cause.message : String(cause)}\n${outcome}`, { cause });
+  }
+}
+export { ImportFailed as PartlySaved };
+
+const NOTHING_SAVED = 'No record was changed.';
+const OUTCOME_UNKNOWN = 'Either all the records were saved or none. It is safe to import the file again.';
+
+function* partsOf(changes: readonly CallerRecordInput[]): Generator<CallerRecordInput[]> {
+  let part: CallerRecordInput[] = [];
+  let characters = 0;
+  for (const change of changes) {
+    part.push(change);
+    characters += JSON.stringify(change).length;
+    if (part.length < MAX_CALLERS_PER_CALL && characters < MAX_PART_CHARACTERS) continue;
+    yield part;
+    part = [];
+    characters = 0;
+  }
+  if (part.length > 0) yield part;
+}
+
+async function commit(
+  call: CallRoute,
+  params: { tenant: string; id: string },
+  parts: number,
+): Promise<PutCallersResult> {
+  let retryUntil = 0;
+  for (;;) {
+    let status: CallerImportStatus;
+    try {
+      status = await call(customerRoutes.commitCallerImport, { params, body: { parts } });
+    } catch (error) {
+      if ((error as { status?: number }).status !== 503 || Date.now() > retryUntil) throw error;
+      await new Promise((resolve) => setTimeout(resolve, RETRY_INTERVAL_MS));
+      continue;
+    }
+    if (status.state === 'saved') return status.counts;
+    if (status.state !== 'saving')
+      throw new Error(status.state === 'failed' ? status.problem : 'The import was cancelled.');
+    retryUntil = Date.now() + UNAVAILABLE_TIMEOUT_MS;
   }
 }
 
-/** The API replaces whole records, so a change of plan alone would take a key out of its account. */
-async function completed(
+async function importCallers(
   call: CallRoute,
   tenant: string,
-  changes: CallerRecordInput[],
-): Promise<CallerRecordInput[]> {
-  if (changes.every(({ plan, account, until }) => ![plan, account, until].includes(undefined)))
-    return changes;
-  const query = { search: changes.length === 1 ? changes[0]!.caller : undefined };
-  const stored = await listAll(call, customerRoutes.listCallers, { params: { tenant }, query });
-  const inForce = stored.filter(({ until }) => until === null || Date.parse(until) > Date.now());
-  const byCaller = new Map(inForce.map((record) => [record.caller, record]));
-  return changes.map((change) => {
-    const before = byCaller.get(change.caller) ?? { plan: null, account: null, until: null };
-    const { caller, plan = before.plan, account = before.account, until = before.until } = change;
-    return { caller, plan, account, until };
-  });
+  changes: readonly CallerRecordInput[],
+): Promise<PutCallersResult> {
+  const { id } = await call(customerRoutes.startCallerImport, { params: { tenant } });
+  const params = { tenant, id };
+  let parts = 0;
+  let isCommitting = false;
+  try {
+    for (const items of partsOf(changes)) {
+      await call(customerRoutes.putCallerImportPart, {
+        params: { ...params, part: ++parts },
+        body: { items },
+      });
+    }
+    isCommitting = true;
+    return await commit(call, params, parts);
+  } catch (error) {
+    // A commit whose answer was lost may have gone through. Cancelling settles it one way or the other.
+    const status = await call(customerRoutes.cancelCallerImport, { params }).catch(() => undefined);
+    if (status?.state === 'saved') return status.counts;
+    throw new ImportFailed(error, isCommitting && !status ? OUTCOME_UNKNOWN : NOTHING_SAVED);
+  }
 }
 
-/** Saves any number of checked records. A field that is undefined stays as it is, and null clears it. */
+/** `PUT` replaces the whole record, so a change of plan alone would take a key out of its account. */
+async function withStoredFields(
+  call: CallRoute,
+  tenant: string,
+  change: CallerRecordInput,
+): Promise<CallerRecordInput> {
+  if (![change.plan, change.account, change.until].includes(undefined)) return change;
+  const found = await listAll(call, customerRoutes.listCallers, {
+    params: { tenant },
+    query: { search: change.caller },
+  });
+  const stored = found.find(({ caller }) => caller === change.caller) ?? {
+    plan: null,
+    account: null,
+    until: null,
+  };
+  const { caller, plan = stored.plan, account = stored.account, until = stored.until } = change;
+  return { caller, plan, account, until };
+}
+
+/**
+ * Saves any number of checked records, all or none. A field that is undefined stays as it is, and null clears it.
+ * `records` has a single change with its other fields filled in, and several as they were given.
+ */
 export async function saveCallers(
   call: CallRoute,
   tenant: string,
   changes: CallerRecordInput[],
 ): Promise<{ records: CallerRecordInput[]; counts: PutCallersResult }> {
-  const records = await completed(call, tenant, changes);
-  const counts = { created: 0, updated: 0, unchanged: 0 };
-  for (let saved = 0; saved < records.length; saved += MAX_CALLERS_PER_CALL) {
-    const body = { items: records.slice(saved, saved + MAX_CALLERS_PER_CALL) };
-    const result = await call(customerRoutes.putCallers, { params: { tenant }, body }).catch(
-      (error: unknown) => {
-        throw saved === 0 ? error : new PartlySaved(saved, records.length, error);
-      },
-    );
-    counts.created += result.created;
-    counts.updated += result.updated;
-    counts.unchanged += result.unchanged;
-  }
-  return { records, counts };
+  if (changes.length > 1) return { records: changes, counts: await importCallers(call, tenant, changes) };
+  const records = await Promise.all(changes.map((change) => withStoredFields(call, tenant, change)));
+  return {
+    records,
+    counts: await call(customerRoutes.putCallers, { params: { tenant }, body: { items: records } }),
+  };
 }

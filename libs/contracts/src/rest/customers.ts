@@ -1,11 +1,21 @@
 import { parseMoment } from '@weir/policy';
 import { z } from 'zod';
 import { blockCallerSchema, recordCallerSchema } from './caller-names';
-import { pageOf, pageQuery, requiredText, storableText, tenantParams, timestampSchema } from './common';
+import {
+  idSchema,
+  pageOf,
+  pageQuery,
+  requiredText,
+  storableText,
+  tenantParams,
+  timestampSchema,
+  wholeNumberParameter,
+} from './common';
 import type { Route } from './route';
 
 export const MAX_CALLERS_PER_CALL = 10_000;
 export const MAX_CALLERS_PER_TENANT = 1_000_000;
+export const MAX_IMPORT_PARTS = 1000;
 export const MAX_BLOCKS_PER_TENANT = 100_000;
 
 /** Read as a quota document's `until` is, and given back in UTC. */
@@ -75,6 +85,16 @@ const putCallersSchema = z.strictObject({
 const putCallersResultSchema = z.object({ created: z.int(), updated: z.int(), unchanged: z.int() });
 export type PutCallersResult = z.infer<typeof putCallersResultSchema>;
 
+const importParams = tenantParams.extend({ id: idSchema });
+
+const importStatusSchema = z.discriminatedUnion('state', [
+  z.object({ state: z.literal('saving').describe('Commit again, to go on waiting') }),
+  z.object({ state: z.literal('saved'), counts: putCallersResultSchema }),
+  z.object({ state: z.literal('failed'), problem: z.string() }),
+  z.object({ state: z.literal('cancelled') }),
+]);
+export type CallerImportStatus = z.infer<typeof importStatusSchema>;
+
 const deletedSchema = z.object({ deleted: z.int() });
 
 const callerRecordSchema = z.object({
@@ -142,6 +162,42 @@ export const customerRoutes = {
     params: tenantParams,
     body: putCallersSchema,
     answer: putCallersResultSchema,
+  },
+  startCallerImport: {
+    method: 'POST',
+    path: '/tenants/{tenant}/callers/imports',
+    access: 'editRecords',
+    summary: 'Start an import of more records than one call takes',
+    params: tenantParams,
+    answer: z.object({ id: idSchema }),
+    status: 201,
+  },
+  putCallerImportPart: {
+    method: 'PUT',
+    path: '/tenants/{tenant}/callers/imports/{id}/parts/{part}',
+    access: 'editRecords',
+    summary: 'Upload one part of an import; a field left out of a row stays as it is, and null clears it',
+    params: importParams.extend({ part: wholeNumberParameter(1, MAX_IMPORT_PARTS) }),
+    body: putCallersSchema,
+  },
+  commitCallerImport: {
+    method: 'POST',
+    path: '/tenants/{tenant}/callers/imports/{id}/commit',
+    access: 'editRecords',
+    summary: 'Save all the parts of an import, or none; it is safe to repeat',
+    params: importParams,
+    body: z.strictObject({
+      parts: wholeNumberParameter(1, MAX_IMPORT_PARTS).describe('How many were uploaded'),
+    }),
+    answer: importStatusSchema,
+  },
+  cancelCallerImport: {
+    method: 'DELETE',
+    path: '/tenants/{tenant}/callers/imports/{id}',
+    access: 'editRecords',
+    summary: 'Cancel an import, unless it has been saved',
+    params: importParams,
+    answer: importStatusSchema,
   },
   deleteCallers: {
     method: 'DELETE',
