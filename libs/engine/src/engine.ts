@@ -1,12 +1,21 @@
 import { hash } from 'node:crypto';
 import { CallerCache, parseRange, rangeSetOf, type IdentityContext } from '@weir/policy';
-import { Catalog, type CompiledService } from './catalog';
-import { lookUpCaller, resetCaller } from './counts';
-import { CustomerStore } from './customers';
-import { Decider } from './decider';
+import { Catalog, type CompiledService } from './config/catalog';
+import { CustomerStore } from './identity/customers';
+import { Tokens } from './identity/tokens';
+import { lookUpCaller, resetCaller } from './look-up';
 import { Notices } from './notices';
-import { Tokens } from './tokens';
-import type { Engine, EngineOptions } from './types';
+import { RequestContext } from './request/context';
+import type { Purpose } from './request/costs';
+import { decideDescriptors } from './request/descriptors';
+import { Pipeline } from './request/pipeline';
+import { TrackedRequest } from './request/tracked-request';
+import type { Engine, EngineOptions, RequestFacts, Service } from './types';
+
+/** Every `Service` that the engine is given came from its catalog, so it is a compiled one. */
+function contextOf(service: Service, request: RequestFacts, purpose: Purpose): RequestContext {
+  return new RequestContext(service as CompiledService, request, purpose);
+}
 
 export function createEngine(options: EngineOptions): Engine {
   const { limiter, location, now = Date.now } = options;
@@ -15,7 +24,7 @@ export function createEngine(options: EngineOptions): Engine {
   const tokens = options.fetch && new Tokens(options.fetch, now, options.onKeySetFailure);
   const customers = new CustomerStore(now);
   const notices = new Notices(options.onNotice);
-  const decider = new Decider(limiter, customers, notices);
+  const pipeline = new Pipeline(limiter, customers, notices, now);
 
   const userOfToken: IdentityContext['userOfToken'] = (source, token) => tokens?.userOf(source, token);
   const identityContextOf = (tenant: string): IdentityContext => ({
@@ -29,7 +38,6 @@ export function createEngine(options: EngineOptions): Engine {
   let catalog = new Catalog([], limiter, identityContextOf);
   let configured = false;
 
-  // Every service that comes in here went out of a catalog.
   return {
     configure(configs) {
       catalog = new Catalog(configs, limiter, identityContextOf, catalog);
@@ -44,15 +52,18 @@ export function createEngine(options: EngineOptions): Engine {
     services: () => catalog.services,
     service: (name) => catalog.service(name),
     route: (host, target) => catalog.route(host, target),
-    decide: (service, request, isUp) => decider.decide(service as CompiledService, request, isUp),
+    open: (service, request, isUp) =>
+      new TrackedRequest(pipeline, contextOf(service, request, 'check'), isUp),
+    decide: (service, request) =>
+      request.stated?.refund
+        ? pipeline.charge(contextOf(service, request, 'charge'))
+        : pipeline.check(contextOf(service, request, 'check')),
     decideTogether: (service, requests, timeoutMs) =>
-      decider.decideTogether(service as CompiledService, requests, timeoutMs),
-    failOver: (service, ...rest) => decider.failOver(service as CompiledService, ...rest),
-    charge: (service, request, id) => decider.charge(service as CompiledService, request, id),
-    chargeFromAnswer: (decision, header) => decider.chargeFromAnswer(decision, header),
+      decideDescriptors(pipeline, service as CompiledService, requests, timeoutMs),
+    charge: (service, request, id) => pipeline.charge(contextOf(service, request, 'charge'), id),
     lookUp: (service, caller) => lookUpCaller(limiter, service as CompiledService, caller),
     reset: (service, caller) => resetCaller(limiter, service as CompiledService, caller),
-    observe: (observer) => void decider.observers.push(observer),
+    observe: (observer) => void pipeline.observers.push(observer),
     trusts: (peer) => !trustedProxies.isEmpty && trustedProxies.covers(callers.byAddress(peer)?.address),
     notices: () => notices.all(),
     customers,

@@ -1,3 +1,2 @@
-export { awaitsReportedCost } from './costs';
 export { createEngine } from './engine';
 export type * from './types';

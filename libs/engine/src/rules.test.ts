@@ -178,10 +178,10 @@ describe('upstreams', () => {
   });
 
   it('each have their own count, and take over from one that is full or dead', () => {
-    const { send } = withRule({ by: 'upstream' }, { upstream: [a, b] });
+    const { open } = withRule({ by: 'upstream' }, { upstream: [a, b] });
     const isUp = (upstream) => upstream === a;
     const served = [{ isUp }, { isUp }, { isUp }, {}, {}, {}]
-      .map(send)
+      .map((request) => open(request).decision)
       .map(({ outcome, upstreams }) => (outcome === 'allowed' ? upstreams : outcome));
     expect(served).toEqual([[a], [a], 'refused', [b], [b], 'refused']);
   });

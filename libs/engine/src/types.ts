@@ -85,23 +85,61 @@ export interface Decision {
   upstreams: readonly string[];
 }
 
+/** How a request that the engine tracks has ended. */
+export type RequestEnd =
+  /** No byte of it reached an upstream, so what it paid is given back. */
+  | 'not-forwarded'
+  /** It went to an upstream, which has reported all the cost that it will, or has failed. */
+  | 'forwarded'
+  /** Its client left, and the proxy gave up waiting for a cost that might still have come. */
+  | 'abandoned';
+
+/** By lower-case name. */
+export type HeaderReader = (name: string) => string | undefined;
+
+/** Whether an upstream instance takes requests. */
+export type IsUp = (upstream: string) => boolean;
+
+/** A request that the engine follows to its end. Its owner must call `finish`, whatever happens. */
+export interface OpenRequest {
+  /** A promise only where a JWT has to be verified or Redis asked. It never rejects. */
+  readonly decision: Decision | Promise<Decision>;
+  /** A metered rule has not yet had its `costHeader`, so the answer is worth reading after the client has left. */
+  readonly awaitsCost: boolean;
+  /**
+   * For an allowed request whose instance can't be reached. Where a rule counts `by: upstream`, moves the count to
+   * another instance, and counts under no other rule again. Undefined if no other instance takes the request.
+   */
+  failOver(unreachable: readonly string[]): Promise<Decision | undefined>;
+  /** Takes the headers of the upstream's answer, and later its trailers. Each rule is charged once. */
+  reportCosts(header: HeaderReader): void;
+  /** Only the first call counts, and it may come before the decision. `status` is the upstream's, if it sent one. */
+  finish(end: RequestEnd, status?: number): void;
+}
+
+export type NoticeKind = IdentityWarning | 'missing-cost' | 'estimated-cost';
+
 /** Something that makes a service count other than its owner meant, with the setting that mends it. */
 export interface Notice {
   service: string;
-  kind: IdentityWarning;
+  kind: NoticeKind;
   message: string;
   count: number;
 }
 
-/** How a request was put to the engine. */
-export interface Asked {
+export interface ObservedRequest {
   /** Tells who sent it, also where no rule counts by that. */
   readonly identity: RequestIdentity;
   /** It came through `decideTogether`. */
   readonly isDescriptor: boolean;
 }
 
-export type Observer = (service: Service, request: RequestFacts, decision: Decision, asked: Asked) => void;
+export type Observer = (
+  service: Service,
+  request: RequestFacts,
+  decision: Decision,
+  observed: ObservedRequest,
+) => void;
 
 export interface Engine {
   /**
@@ -116,15 +154,13 @@ export interface Engine {
   service(name: string): Service | undefined;
   /** The proxying service for a `Host` value and a target, both as sent. */
   route(host: string, target: string): Service | undefined;
+  /** For the proxy, which sees how a request ends. `isUp` lets `by: upstream` pass over dead instances. */
+  open(service: Service, request: RequestFacts, isUp?: IsUp): OpenRequest;
   /**
-   * Answers at once unless it needs Redis or a JWT verified. Never rejects.
-   * `isUp` lets a rule that counts `by: upstream` pass over dead instances.
+   * For a request whose end Weir never hears of, so that the decision finishes it. Answers at once unless it needs
+   * Redis or a JWT verified. Never rejects.
    */
-  decide(
-    service: Service,
-    request: RequestFacts,
-    isUp?: (upstream: string) => boolean,
-  ): Decision | Promise<Decision>;
+  decide(service: Service, request: RequestFacts): Decision | Promise<Decision>;
   /**
    * Envoy's descriptors: they pass or fail together, each count is charged once, and a request skips the
    * rules whose `by` it lacks. Gives one decision a request; only those over a limit say `refused`.
@@ -134,20 +170,8 @@ export interface Engine {
     requests: readonly RequestFacts[],
     timeoutMs?: number,
   ): Promise<Decision[]>;
-  /**
-   * For an allowed request whose instance can't be reached. Where a rule counts `by: upstream`, counts it on
-   * another instance, and under no other rule again. Nothing if no other instance takes it.
-   */
-  failOver(
-    service: Service,
-    request: RequestFacts,
-    earlier: Decision,
-    unreachable: readonly string[],
-  ): Promise<Decision | undefined>;
   /** Records the request's stated costs, into debt if need be. A repeated `id` counts once. */
   charge(service: Service, request: RequestFacts, id?: string): Promise<Decision>;
-  /** Charges a proxied request's metered rules from the headers or trailers of the upstream's answer. */
-  chargeFromAnswer(decision: Decision, header: (name: string) => string | undefined): void;
   /**
    * What a caller has left under each rule that could count it, without spending any. `caller` is as in a
    * `LimitStatus`, or as typed: `apiKey:KEY`. Plans and accounts come from the records in `customers`.
@@ -155,7 +179,7 @@ export interface Engine {
   lookUp(service: Service, caller: string): Promise<LimitStatus[]>;
   /** Forgets what that caller has used. Rejects while the store is away. */
   reset(service: Service, caller: string): Promise<void>;
-  /** Calls `observer` with every decision that the tallies count, on the request's path: it must be quick. */
+  /** Calls `observer` with every decision that the stats count, on the request's path: it must be quick. */
   observe(observer: Observer): void;
 
   /** Whether a socket's peer is a trusted proxy. */

@@ -1,5 +1,5 @@
 import { performance } from 'node:perf_hooks';
-import { awaitsReportedCost, type Decision, type Service } from '@weir/engine';
+import type { Decision, OpenRequest, RequestEnd } from '@weir/engine';
 import { resolveDotSegments, type ServicePolicy } from '@weir/policy';
 import { messageOf } from '@weir/runtime';
 import { problem } from '@weir/http';
@@ -15,6 +15,8 @@ import { screen } from './screening';
 import { connectTimeoutMs, type Instance } from './upstreams';
 
 const idempotentMethods = new Set(['GET', 'HEAD', 'OPTIONS', 'TRACE', 'PUT', 'DELETE']);
+/** How long a response is read on for its cost trailer, once the client has left. */
+const COST_TRAILER_TIMEOUT_MS = 3000;
 const noRoute = problem(404, 'No service is published for this host and path.');
 
 /**
@@ -26,7 +28,14 @@ export abstract class Exchange<Link extends Connection> implements Watched {
   place = 0;
   protected phase: 'admitting' | 'waiting' | 'relaying' | 'over' = 'admitting';
   protected link: Link | undefined;
-  private service!: Service;
+  /** Some of the request has been written to an upstream. */
+  protected wasForwarded = false;
+  /** The client has left, and the response is being read only for the cost that it reports. */
+  protected readsOnlyTheCost = false;
+  private open: OpenRequest | undefined;
+  private status: number | undefined;
+  /** False once the response has ended, or has shown that it can't have trailers. */
+  private costMayFollow = true;
   private policy!: ServicePolicy;
   private share: Share | undefined;
   private decision: Decision | undefined;
@@ -36,7 +45,6 @@ export abstract class Exchange<Link extends Connection> implements Watched {
   private linkIsReused = false;
   private bytesReadBefore = 0;
   private responsesBefore = 0;
-  private awaitsOnlyTheCost = false;
 
   constructor(
     protected readonly gateway: Gateway,
@@ -53,6 +61,8 @@ export abstract class Exchange<Link extends Connection> implements Watched {
   protected abstract cut(): void;
   /** Whether the upstream can answer with nothing more from the client. */
   protected abstract requestIsOut(): boolean;
+  /** Reads on from an upstream that was paused for a slow client. */
+  protected abstract resumeResponse(): void;
 
   start(): void {
     try {
@@ -62,14 +72,26 @@ export abstract class Exchange<Link extends Connection> implements Watched {
     }
   }
 
+  /** The upstream is already at work. Were it not heard out, hanging up would make a metered request free. */
   clientLeft(): void {
-    // The upstream is already at work. Were it not heard out, hanging up would make a metered request free.
-    this.awaitsOnlyTheCost =
-      this.phase === 'waiting' && awaitsReportedCost(this.decision!) && this.requestIsOut();
-    if (!this.awaitsOnlyTheCost) this.finish();
+    if (this.readsOnlyTheCost) return;
+    const upstreamCanAnswer = this.phase === 'relaying' || (this.phase === 'waiting' && this.requestIsOut());
+    if (!upstreamCanAnswer || !this.awaitsCost()) return this.finish();
+    this.readsOnlyTheCost = true;
+    if (this.phase === 'waiting') return;
+    this.deadline = performance.now() + COST_TRAILER_TIMEOUT_MS;
+    this.resumeResponse();
+  }
+
+  /** For a node that is stopping. */
+  abort(): void {
+    this.readsOnlyTheCost ||= this.phase !== 'admitting';
+    this.finish();
+    this.cut();
   }
 
   expire(): void {
+    if (this.phase === 'relaying') return this.finish();
     this.blame('it did not answer in time');
     this.giveUp(504);
   }
@@ -86,17 +108,21 @@ export abstract class Exchange<Link extends Connection> implements Watched {
     this.deadline = Infinity;
     this.instance.waiting--;
     this.instance.responded();
-    this.gateway.engine.chargeFromAnswer(decision, (name) => fields.get(name));
-    // Later, since the subclass is in the middle of reading from the connection.
-    if (this.awaitsOnlyTheCost) queueMicrotask(() => this.finish());
+    this.status = status;
+    this.costMayFollow = fields.names.includes('transfer-encoding');
+    this.open!.reportCosts((name) => fields.get(name));
+    if (this.readsOnlyTheCost) {
+      this.deadline = performance.now() + COST_TRAILER_TIMEOUT_MS;
+      // Later, since the subclass is in the middle of reading from the connection.
+      if (!this.awaitsCost()) queueMicrotask(() => this.finish());
+    }
     return clientHeaders(status, fields, decision, chunked);
   }
 
   /** An upstream that streams knows its cost only at the end. */
-  protected chargeFromTrailers(trailers: Fields, head: Fields): void {
-    this.gateway.engine.chargeFromAnswer(this.decision!, (name) =>
-      head.names.includes(name) ? undefined : trailers.get(name),
-    );
+  protected responseEnded(trailers: Fields | undefined): void {
+    this.costMayFollow = false;
+    if (trailers) this.open!.reportCosts((name) => trailers.get(name));
   }
 
   /** Puts the connection back for another request. */
@@ -117,7 +143,7 @@ export abstract class Exchange<Link extends Connection> implements Watched {
     }
     const wasStale = this.linkIsReused && socket?.bytesRead === this.bytesReadBefore;
     const mayRepeat = !requestWasSent || (!this.hasBody && idempotentMethods.has(this.request.method));
-    if (wasStale && mayRepeat && !this.awaitsOnlyTheCost) {
+    if (wasStale && mayRepeat && !this.readsOnlyTheCost) {
       this.gateway.totals.retries++;
       return this.openLink();
     }
@@ -138,6 +164,16 @@ export abstract class Exchange<Link extends Connection> implements Watched {
     if (this.hold) clearTimeout(this.hold);
     this.link?.socket.destroy();
     this.link = undefined;
+    this.open?.finish(this.end(), this.status);
+  }
+
+  private end(): RequestEnd {
+    if (!this.wasForwarded) return 'not-forwarded';
+    return this.readsOnlyTheCost && this.costMayFollow ? 'abandoned' : 'forwarded';
+  }
+
+  private awaitsCost(): boolean {
+    return this.costMayFollow && this.open!.awaitsCost;
   }
 
   private admit(): void {
@@ -146,7 +182,6 @@ export abstract class Exchange<Link extends Connection> implements Watched {
     if (rejection) return this.conclude(rejection);
     const service = gateway.engine.route(request.header('host') ?? '', request.target);
     if (service === undefined) return this.conclude(gateway.engine.isConfigured() ? noRoute : unconfigured);
-    this.service = service;
     this.policy = service.config.policy;
     // Before the decision, so that a request turned away here uses up nothing.
     const share = gateway.inFlight.roomFor(service);
@@ -155,7 +190,7 @@ export abstract class Exchange<Link extends Connection> implements Watched {
       const origin = request.header('origin');
       return this.conclude(overloaded(this.policy.corsOrigins.find((listed) => listed === origin)));
     }
-    const decision = gateway.engine.decide(service, request, gateway.upstreams.isUp);
+    const { decision } = (this.open = gateway.engine.open(service, request, gateway.upstreams.isUp));
     // A refusal that is made at once never takes a place.
     if (!('outcome' in decision) || decision.outcome === 'allowed')
       gateway.inFlight.add(this, (this.share = share));
@@ -190,8 +225,7 @@ export abstract class Exchange<Link extends Connection> implements Watched {
   }
 
   private failOver(statusIfNoneLeft: 502 | 504): void {
-    this.gateway.engine
-      .failOver(this.service, this.request, this.decision!, this.unreachable ?? [])
+    this.open!.failOver(this.unreachable ?? [])
       .then((moved) => (moved ? this.follow(moved) : this.phase !== 'over' && this.giveUp(statusIfNoneLeft)))
       .catch((error: unknown) => this.crash(error));
   }
@@ -238,7 +272,9 @@ export abstract class Exchange<Link extends Connection> implements Watched {
     this.gateway.totals[status === 502 ? 'upstreamFailures' : 'upstreamTimeouts']++;
     const detail =
       status === 502 ? 'The upstream gave no valid response.' : 'The upstream did not answer in time.';
-    this.conclude(problem(status, detail, [...limitHeaders(decision), ...corsHeaders(decision.corsOrigin)]));
+    // First, so that the headers tell what is left after a refund.
+    this.finish();
+    this.answer(problem(status, detail, [...limitHeaders(decision), ...corsHeaders(decision.corsOrigin)]));
   }
 
   private crash(error: unknown): void {

@@ -28,6 +28,7 @@ export class GeneralExchange extends Exchange<UndiciConnection> {
   private responseFields: Fields | undefined;
   private upload: PassThrough | undefined;
   private requestWasSent = false;
+  private paused: Controller | undefined;
 
   constructor(
     gateway: Gateway,
@@ -44,7 +45,7 @@ export class GeneralExchange extends Exchange<UndiciConnection> {
   }
 
   override expire(): void {
-    if (this.phase === 'relaying') return this.cut();
+    if (this.phase === 'relaying') return this.readsOnlyTheCost ? this.finish() : this.cut();
     const awaitsClient = this.upload?.writableNeedDrain === false && !this.incoming.complete;
     if (!awaitsClient) return super.expire();
     this.response.shouldKeepAlive = false;
@@ -99,6 +100,10 @@ export class GeneralExchange extends Exchange<UndiciConnection> {
     return this.link !== undefined && hasSentAll && this.awaited !== 'websocket';
   }
 
+  protected resumeResponse(): void {
+    if (this.phase === 'relaying') this.paused?.resume();
+  }
+
   protected override finish(): void {
     if (this.upload) this.incoming.unpipe(this.upload).resume();
     super.finish();
@@ -106,7 +111,7 @@ export class GeneralExchange extends Exchange<UndiciConnection> {
 
   private startRequest(link: UndiciConnection, body: PassThrough | null): void {
     link.awaitsResponse = true;
-    this.requestWasSent = true;
+    this.requestWasSent = this.wasForwarded = true;
     if (this.awaited === 'continue') this.response.writeContinue();
     if (body === null) return;
     this.upload = body;
@@ -154,12 +159,12 @@ export class GeneralExchange extends Exchange<UndiciConnection> {
   }
 
   private relayBody(controller: Controller, chunk: Buffer): void {
-    if (this.response.write(chunk) || controller.paused) return;
-    controller.pause();
+    if (this.readsOnlyTheCost || this.response.write(chunk) || controller.paused) return;
+    (this.paused = controller).pause();
     this.awaitClient();
     this.response.once('drain', () => {
       this.deadline = Infinity;
-      if (this.phase === 'relaying') controller.resume();
+      this.resumeResponse();
     });
   }
 
@@ -167,9 +172,10 @@ export class GeneralExchange extends Exchange<UndiciConnection> {
     // undici takes a reset for the end of a body that runs until the connection closes.
     const error = this.link?.socket.errored;
     if (error) return this.linkFailed(error.message);
-    this.chargeFromTrailers(trailers, this.responseFields!);
+    this.responseEnded(trailers);
     const list = endToEnd(trailers, this.responseFields);
     this.keepLink(this.responseFields?.get('keep-alive'));
+    if (this.readsOnlyTheCost) return this.finish();
     this.awaitClient();
     this.response.addTrailers(
       list.flatMap((name, at): [string, string][] => (at % 2 ? [] : [[name, list[at + 1]!]])),

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Service } from '@weir/engine';
 import { Watchlist, type Watched } from '../lane';
 
@@ -6,13 +7,18 @@ export interface Share {
   count: number;
 }
 
+interface InFlightRequest extends Watched {
+  abort(): void;
+}
+
+const DRAIN_POLL_MS = 20;
 /** A service may hold nine places for each that is still free. */
 const placesPerFreePlace = 9;
 
 /** Bounds the requests in flight, so that a service whose upstream hangs still leaves room for the others. */
 export class InFlight {
-  private readonly watchlist = new Watchlist<Watched>();
-  /** By tally, which a service keeps through all its versions. */
+  private readonly watchlist = new Watchlist<InFlightRequest>();
+  /** By stats, which a service keeps through all its versions. */
   private readonly shares = new WeakMap<Service['stats'], Share>();
 
   constructor(private readonly most: number) {}
@@ -28,12 +34,18 @@ export class InFlight {
     return share.count < placesPerFreePlace * (this.most - this.size) ? share : undefined;
   }
 
-  add(request: Watched, share: Share): void {
+  add(request: InFlightRequest, share: Share): void {
     share.count++;
     this.watchlist.add(request);
   }
 
-  delete(request: Watched, share: Share): void {
+  delete(request: InFlightRequest, share: Share): void {
     if (this.watchlist.delete(request)) share.count--;
+  }
+
+  /** A request may outlast its client's connection, to learn its cost. That must be charged before the node stops. */
+  async drain(giveUp: AbortSignal): Promise<void> {
+    while (this.size > 0 && !giveUp.aborted) await sleep(DRAIN_POLL_MS);
+    for (const request of [...this.watchlist.items]) request.abort();
   }
 }

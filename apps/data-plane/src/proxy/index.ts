@@ -79,6 +79,7 @@ export function createProxy(options: ProxyOptions): ProxyListener {
     stats: () => ({ inFlight: gateway.inFlight.size, ...gateway.totals }),
     async drain(giveUp) {
       await front.drain(giveUp);
+      await gateway.inFlight.drain(giveUp);
       gateway.upstreams.close();
     },
   };

@@ -41,7 +41,7 @@ export class LeanExchange
     if (this.reader.done) return this.complete();
     const { output } = this;
     this.output = '';
-    if (output !== '' && !this.reply.write(output)) this.link?.socket.pause();
+    if (output !== '' && !this.readsOnlyTheCost && !this.reply.write(output)) this.link?.socket.pause();
   }
 
   upstreamClosed(error?: Error): void {
@@ -51,7 +51,7 @@ export class LeanExchange
   }
 
   clientCaughtUp(): void {
-    this.link?.socket.resume();
+    this.resumeResponse();
   }
 
   informational(status: number, fields: Fields): void {
@@ -89,7 +89,9 @@ export class LeanExchange
     link.observer = this;
     const text = `${method} ${target} HTTP/1.1\r\nHost: ${host}\r\n${headerLines(headers)}${length}\r\n${content}`;
     afterDecisions(() => {
-      if (this.link === link) link.socket.write(text, 'latin1');
+      if (this.link !== link) return;
+      this.wasForwarded = true;
+      link.socket.write(text, 'latin1');
     });
   }
 
@@ -105,6 +107,10 @@ export class LeanExchange
     return this.link !== undefined;
   }
 
+  protected resumeResponse(): void {
+    this.link?.socket.resume();
+  }
+
   protected override linkFailed(reason: string): void {
     if (this.link) this.link.observer = undefined;
     super.linkFailed(reason);
@@ -117,13 +123,14 @@ export class LeanExchange
 
   private complete(): void {
     const { link, reader, responseFields } = this;
-    if (reader.trailers) this.chargeFromTrailers(reader.trailers, responseFields!);
+    this.responseEnded(reader.trailers);
     if (link && reader.reusable && link.socket.writableLength === 0) {
       link.observer = undefined;
       if (link.socket.isPaused()) link.socket.resume();
       this.keepLink(responseFields?.get('keep-alive'));
     }
     this.finish();
+    if (this.readsOnlyTheCost) return;
     if (this.chunked) {
       this.output += `0\r\n${reader.trailers ? headerLines(endToEnd(reader.trailers, responseFields)) : ''}\r\n`;
     }

@@ -44,13 +44,15 @@ export function startEngine(documents, options = {}) {
   const publish = (next) => engine.configure([next].flat().map((document) => configOf(document)));
   publish(documents);
   const service = (name?) => (name ? engine.service(name) : engine.services()[0]);
-  const send = (request = {}) => engine.decide(service(request.service), requestOf(request), request.isUp);
+  const send = (request = {}) => engine.decide(service(request.service), requestOf(request));
+  const open = (request = {}) => engine.open(service(request.service), requestOf(request), request.isUp);
   return {
     engine,
     clock,
     publish,
     service,
     send,
+    open,
     outcomes: (...requests) => requests.map((request) => send(request).outcome),
     callers: (request) => send(request).limits.map(({ caller }) => caller),
     /** How many of many such requests pass. */

@@ -66,8 +66,11 @@ export function explainRequest(
 ): Explanation {
   const request = factsOf(example);
   const notes = new Set<string>();
-  const newIdentity = (): RequestIdentity =>
-    new RequestIdentity(request, policy, identityContextOf(example, notes));
+  const newIdentity = (): RequestIdentity => {
+    const made = new RequestIdentity(request, policy, identityContextOf(example, notes));
+    void made.verifyToken();
+    return made;
+  };
   const identity = newIdentity();
   const entries = [policy, ...sharedQuotas].flatMap(({ rules, service }) =>
     rules.map((rule) => ({ rule, owner: service })),

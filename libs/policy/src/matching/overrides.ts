@@ -6,10 +6,10 @@ import { rangeSetOf, type RangeSet } from './range-map';
 import { isFingerprint } from './secrets';
 import type { PlanHolder, RequestIdentity } from './request-identity';
 
-/** Whom an override is picked for: a request's sender, or a caller that is looked up by name. */
-export type Applicant = Pick<RequestIdentity, 'identityContext' | 'plan'>;
+/** Whom an override is picked for: a request's identity, or a caller that is looked up by name. */
+export type OverrideSubject = Pick<RequestIdentity, 'identityContext' | 'plan'>;
 
-type CallerTest = (caller: Caller, applicant: Applicant) => boolean;
+type CallerTest = (caller: Caller, subject: OverrideSubject) => boolean;
 
 interface CompiledOverride {
   override: Override;
@@ -32,11 +32,16 @@ export class Overrides {
     this.planHolder = holder === 'user' || holder === 'apiKey' ? holder : 'either';
   }
 
+  /** Whether picking an override may look up the user's plan. */
+  get readsUser(): boolean {
+    return this.planHolder !== 'apiKey' && this.overrides.some(({ plans }) => plans);
+  }
+
   /** The place of the first override that fits, or -1. */
-  indexFor(applicant: Applicant, firstValue: Caller | undefined): number {
+  indexFor(subject: OverrideSubject, firstValue: Caller | undefined): number {
     let index = 0;
     for (const override of this.overrides) {
-      if (this.fits(override, applicant, firstValue)) return index;
+      if (this.fits(override, subject, firstValue)) return index;
       index++;
     }
     return -1;
@@ -44,17 +49,17 @@ export class Overrides {
 
   private fits(
     { override, lists, plans }: CompiledOverride,
-    applicant: Applicant,
+    subject: OverrideSubject,
     value: Caller | undefined,
   ): boolean {
     const { locations, untilMs } = override;
-    if (lists && !(value && lists(value, applicant))) return false;
-    if (locations && !locations.includes(applicant.identityContext.location)) return false;
+    if (lists && !(value && lists(value, subject))) return false;
+    if (locations && !locations.includes(subject.identityContext.location)) return false;
     if (plans) {
-      const plan = applicant.plan(this.planHolder);
+      const plan = subject.plan(this.planHolder);
       if (plan === undefined || !plans.includes(plan)) return false;
     }
-    return untilMs === undefined || applicant.identityContext.now() < untilMs;
+    return untilMs === undefined || subject.identityContext.now() < untilMs;
   }
 }
 

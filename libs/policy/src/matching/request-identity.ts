@@ -18,8 +18,8 @@ export interface IdentityContext {
   readonly trustedProxies: RangeSet;
   readonly location: string;
   now(): number;
-  /** The user that a token names, if it is genuine. A promise means: ask again once it has settled. */
-  userOfToken(source: JwtSource, token: string): string | undefined | Promise<unknown>;
+  /** The user that a token names, if it is genuine. A promise for a token that has yet to be verified. */
+  userOfToken(source: JwtSource, token: string): string | undefined | Promise<string | undefined>;
   membershipOf(caller: Caller): Membership | undefined;
 }
 
@@ -50,8 +50,6 @@ export function planOf(caller: Caller | undefined, identityContext: IdentityCont
 /** Who sent one request. Finds out each thing only when asked, and once. */
 export class RequestIdentity {
   warnings = 0;
-  /** A token is being verified: what was found so far doesn't hold. */
-  pending: Promise<unknown> | undefined = undefined;
   private repeats = false;
   private nextView: RequestIdentity | undefined = undefined;
   private knownAddress: Caller | undefined = undefined;
@@ -63,11 +61,13 @@ export class RequestIdentity {
     readonly policy: ServicePolicy,
     readonly identityContext: IdentityContext,
     private readonly view: number = 0,
+    /** The user in a verified token. Null where there is no token. */
+    private tokenUser: string | undefined | null = null,
   ) {}
 
   /**
-   * Servers disagree on which value of a repeated header or query parameter counts. Once this sender has met
-   * such a repeat, `alternative` is the one that takes the next candidate.
+   * Servers disagree on which value of a repeated header or query parameter counts. Once such a repeat has been
+   * read, `alternative` is the identity that takes the next candidate.
    */
   get alternative(): RequestIdentity | undefined {
     if (!this.repeats) return undefined;
@@ -76,7 +76,21 @@ export class RequestIdentity {
       this.policy,
       this.identityContext,
       this.view + 1,
+      this.tokenUser,
     ));
+  }
+
+  /** Where the service takes its users from a JWT, `user` is known only after this, and after its promise. */
+  verifyToken(): Promise<unknown> | undefined {
+    const source = this.policy.user;
+    if (!source || !('jwt' in source) || this.request.stated?.user) return undefined;
+    const token = this.bearerToken();
+    const user = token ? this.identityContext.userOfToken(source.jwt, token) : null;
+    const isPending = user instanceof Promise;
+    this.tokenUser = isPending ? undefined : user;
+    const own = isPending ? user.then((verified) => (this.tokenUser = verified)) : undefined;
+    const others = this.alternative?.verifyToken();
+    return own && others ? Promise.all([own, others]) : (own ?? others);
   }
 
   address(): Caller {
@@ -177,21 +191,16 @@ export class RequestIdentity {
   private findUser(): string | undefined {
     const source = this.policy.user;
     if (!source) return undefined;
-    if ('jwt' in source) return this.verifiedUser(source.jwt);
+    if ('jwt' in source) return this.verifiedUser();
     const user = this.header(source.header);
     if (!user || this.peerIsTrusted()) return user;
     this.warnings |= IDENTITY_WARNINGS['untrusted-user-header'];
     return undefined;
   }
 
-  private verifiedUser(source: JwtSource): string | undefined {
-    const token = this.bearerToken();
-    if (!token) return undefined;
-    const user = this.identityContext.userOfToken(source, token);
-    if (typeof user === 'string') return user;
-    this.pending = user;
-    this.warnings |= IDENTITY_WARNINGS['unverified-jwt'];
-    return undefined;
+  private verifiedUser(): string | undefined {
+    if (this.tokenUser === undefined) this.warnings |= IDENTITY_WARNINGS['unverified-jwt'];
+    return this.tokenUser ?? undefined;
   }
 
   private bearerToken(): string | undefined {

@@ -15,6 +15,8 @@ export interface CompiledRule<Entry> {
   readonly conditions: Conditions;
   readonly countedBy: CountedBy;
   readonly overrides: Overrides;
+  /** The caller or the limit depends on who the user is. */
+  readonly readsUser: boolean;
 }
 
 export interface Match<Entry> {
@@ -32,13 +34,18 @@ export class RuleSet<Entry extends { readonly rule: Rule }> {
   private readonly namesUpstreams: boolean;
 
   constructor(entries: readonly Entry[]) {
-    this.rules = entries.map((entry, position) => ({
-      entry,
-      position,
-      conditions: new Conditions(entry.rule.match),
-      countedBy: new CountedBy(entry.rule),
-      overrides: new Overrides(entry.rule),
-    }));
+    this.rules = entries.map((entry, position) => {
+      const { rule } = entry;
+      const overrides = new Overrides(rule);
+      return {
+        entry,
+        position,
+        conditions: new Conditions(rule.match),
+        countedBy: new CountedBy(rule),
+        overrides,
+        readsUser: overrides.readsUser || rule.by.some(({ kind }) => kind === 'user' || kind === 'account'),
+      };
+    });
     for (const compiled of this.rules) {
       this.byPath.add(parsePathPattern(compiled.entry.rule.match.path ?? '/*'), compiled);
     }
@@ -64,7 +71,7 @@ export class RuleSet<Entry extends { readonly rule: Rule }> {
     return matches;
   }
 
-  /** The upstreams of the first of these matches whose rule is in this book and names any. */
+  /** The upstreams of the first of these matches whose rule is in this set and names any. */
   upstreamsFor(identity: RequestIdentity, matches: readonly Match<Entry>[]): readonly string[] | undefined {
     if (!this.namesUpstreams) return undefined;
     // A preflight has to reach the server of the request that it asks about.

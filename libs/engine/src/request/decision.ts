@@ -1,20 +1,20 @@
 import type { Verdict } from '@weir/limiter';
-import type { Assessment } from './assessment';
-import type { Decision, Service, LimitStatus } from './types';
+import type { RequestContext } from './context';
+import type { Decision, Service, LimitStatus } from '../types';
 
 export const ALLOWED: Verdict = { outcome: 'allowed', delayMs: 0 };
 
 const NO_LIMITS: readonly LimitStatus[] = [];
 
-export function decisionOf(assessment: Assessment, verdict: Verdict): Decision {
-  const { statuses, service, request } = assessment;
+export function decisionOf(context: RequestContext, verdict: Verdict): Decision {
+  const { statuses, service, request } = context;
   const { corsOrigins } = service.config.policy;
   const corsOrigin = corsOrigins.length > 0 ? listedOrigin(corsOrigins, request.header('origin')) : undefined;
   const hasShadows = statuses.some(isShadow);
   const limits = hasShadows ? statuses.filter((status) => !isShadow(status)) : statuses;
-  let outcome: Decision['outcome'] = assessment.blocked ? 'blocked' : verdict.outcome;
+  let outcome: Decision['outcome'] = context.blocked ? 'blocked' : verdict.outcome;
   const retryAfterMs = outcome === 'refused' ? longestWait(limits) : 0;
-  if (outcome === 'refused' && assessment.isPreflight && corsOrigin !== undefined) outcome = 'preflight';
+  if (outcome === 'refused' && context.isPreflight && corsOrigin !== undefined) outcome = 'preflight';
   return {
     outcome,
     retryAfterMs,
@@ -22,29 +22,29 @@ export function decisionOf(assessment: Assessment, verdict: Verdict): Decision {
     limits,
     shadowLimits: hasShadows ? statuses.filter(isShadow) : NO_LIMITS,
     corsOrigin,
-    upstreams: assessment.upstreams,
+    upstreams: context.instance === undefined ? context.upstreams : [context.instance],
   };
 }
 
 /** Counts a call, which may hold several requests, once for its service and once for each rule. */
-export function countOutcome(service: Service, outcome: Decision['outcome'], assessment: Tallied): void {
+export function countOutcome(service: Service, outcome: Decision['outcome'], context: Counted): void {
   if (outcome === 'allowed' || outcome === 'preflight') {
     service.stats.allowed++;
     let previous;
-    for (const { compiled } of assessment.matches) {
+    for (const { compiled } of context.matches) {
       if (compiled !== previous) compiled.entry.stats.allowed++;
       previous = compiled;
     }
-    if (outcome === 'allowed' && countRefusals(assessment.statuses, true)) service.stats.shadowRefused++;
+    if (outcome === 'allowed' && countRefusals(context.statuses, true)) service.stats.shadowRefused++;
   } else if (outcome === 'refused') {
     service.stats.refused++;
-    countRefusals(assessment.statuses, false);
+    countRefusals(context.statuses, false);
   } else if (outcome === 'blocked') service.stats.blocked++;
   else service.stats.unavailable++;
 }
 
-/** In both lists, what belongs to one rule stands together. */
-export type Tallied = Pick<Assessment, 'matches' | 'statuses'>;
+/** In both lists, the entries of one rule are adjacent. */
+export type Counted = Pick<RequestContext, 'matches' | 'statuses'>;
 
 function countRefusals(statuses: readonly LimitStatus[], inShadow: boolean): boolean {
   let counted;

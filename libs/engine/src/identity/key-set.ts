@@ -1,6 +1,6 @@
 import { text } from 'node:stream/consumers';
 import { createLocalJWKSet, errors, type JSONWebKeySet, type JWTVerifyGetKey } from 'jose';
-import type { EngineOptions } from './types';
+import type { EngineOptions } from '../types';
 
 export type Fetch = NonNullable<EngineOptions['fetch']>;
 
@@ -12,7 +12,7 @@ const SAVED_PAUSES = 3;
 const MAX_BYTES = 2 ** 20;
 const FETCH_TIMEOUT_MS = 5000;
 /** How long after a fetch began requests still wait for it. */
-const TIMEOUT_MS = 500;
+const MAX_WAIT_MS = 500;
 
 /**
  * The signing keys at one URL. jose's own remote set drops stale keys when the URL is down, and then makes
@@ -25,7 +25,7 @@ export class KeySet {
   private fetching = false;
   private failing = false;
   private hanging = false;
-  private patience: Promise<void> | undefined;
+  private wait: Promise<void> | undefined;
 
   constructor(
     private readonly url: string,
@@ -50,11 +50,11 @@ export class KeySet {
   refresh(): Promise<void> | undefined {
     if (!this.fetching && this.now() >= this.nextFetchAtMs) {
       const fetched = this.load();
-      this.patience = this.hanging
+      this.wait = this.hanging
         ? undefined
-        : Promise.race([fetched, new Promise<void>((resolve) => setTimeout(resolve, TIMEOUT_MS).unref())]);
+        : Promise.race([fetched, new Promise<void>((resolve) => setTimeout(resolve, MAX_WAIT_MS).unref())]);
     }
-    return this.patience;
+    return this.wait;
   }
 
   private knownKeys(): JWTVerifyGetKey {
@@ -83,7 +83,7 @@ export class KeySet {
       this.failing = true;
     }
     this.fetching = false;
-    this.hanging = this.failing && performance.now() - startMs > TIMEOUT_MS;
+    this.hanging = this.failing && performance.now() - startMs > MAX_WAIT_MS;
     const earliestMs = this.now() - SAVED_PAUSES * PAUSE_BETWEEN_FETCHES_MS;
     this.nextFetchAtMs = Math.max(this.nextFetchAtMs, earliestMs) + PAUSE_BETWEEN_FETCHES_MS;
   }

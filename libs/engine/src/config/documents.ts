@@ -1,14 +1,15 @@
 import type { Limit, Limiter } from '@weir/limiter';
 import { RuleSet, type Rate, type Rule } from '@weir/policy';
-import type { ActiveLimit, ActiveRule, ServiceConfig, LimitStatus, Stats } from './types';
+import { RecentCosts } from './recent-costs';
+import type { ActiveLimit, ActiveRule, ServiceConfig, LimitStatus, Stats } from '../types';
 
 /** One rate of a rule or override, as the limiter knows it. */
-class Quota implements ActiveLimit {
+class EngineLimit implements ActiveLimit {
   private readonly limit: Limit;
   private limitOfPreflights: Limit | undefined = undefined;
 
   constructor(
-    readonly rule: LiveRule,
+    readonly rule: EngineRule,
     readonly rate: Rate,
     readonly policyName: string,
     private readonly limiter: Limiter,
@@ -44,43 +45,49 @@ class Quota implements ActiveLimit {
   }
 }
 
-export class LiveRule implements ActiveRule {
+/** A rule with its limits compiled, and what the engine remembers about it. */
+export class EngineRule implements ActiveRule {
   readonly owner: string;
   readonly ownerId: string;
-  readonly quotas: readonly Quota[];
+  readonly limits: readonly EngineLimit[];
   /** By the override's place in the rule. */
-  readonly overrideQuotas: readonly (readonly Quota[])[];
-  /** Counts the turns in which the instances of an upstream list are tried first. */
+  readonly overrideLimits: readonly (readonly EngineLimit[])[];
+  readonly stats: Stats;
+  readonly recentCosts: RecentCosts;
+  /** The round-robin position among the upstreams, where the rule counts `by: upstream`. */
   turn = 0;
 
   constructor(
     config: ServiceConfig,
     readonly rule: Rule,
-    readonly stats: Stats,
     limiter: Limiter,
+    previous: EngineRule | undefined,
   ) {
+    this.stats = previous?.stats ?? { allowed: 0, refused: 0, shadowRefused: 0 };
+    this.recentCosts =
+      previous && previous.rule.unit === rule.unit ? previous.recentCosts : new RecentCosts();
     this.owner = config.policy.service;
     this.ownerId = idOf(config);
-    const quotasOf = (rates: readonly Rate[]): Quota[] =>
+    const limitsOf = (rates: readonly Rate[]): EngineLimit[] =>
       rates.map((rate) => {
         const policyName = rates.length > 1 ? `${rule.name}-${windowName(rate)}` : rule.name;
-        return new Quota(this, rate, policyName, limiter);
+        return new EngineLimit(this, rate, policyName, limiter);
       });
-    this.quotas = quotasOf(rule.limits);
-    this.overrideQuotas = rule.overrides.map(({ limits }) => quotasOf(limits));
+    this.limits = limitsOf(rule.limits);
+    this.overrideLimits = rule.overrides.map(({ limits }) => limitsOf(limits));
   }
 
   /** Given an override's place, or -1 for none. */
-  quotasUnder(override: number): readonly Quota[] {
-    return override < 0 ? this.quotas : (this.overrideQuotas[override] ?? this.quotas);
+  limitsUnder(override: number): readonly EngineLimit[] {
+    return override < 0 ? this.limits : (this.overrideLimits[override] ?? this.limits);
   }
 }
 
 /** One version of one quota document, compiled. */
 export interface CompiledDocument {
   readonly config: ServiceConfig;
-  readonly rules: readonly LiveRule[];
-  readonly ruleSet: RuleSet<LiveRule>;
+  readonly rules: readonly EngineRule[];
+  readonly ruleSet: RuleSet<EngineRule>;
 }
 
 export function idOf({ tenant, policy }: ServiceConfig): string {
@@ -92,11 +99,10 @@ export function compileDocument(
   limiter: Limiter,
   previous?: CompiledDocument,
 ): CompiledDocument {
-  const statsByRule = new Map(previous?.rules.map(({ rule, stats }) => [rule.name, stats]));
-  const rules = config.policy.rules.map((rule) => {
-    const stats = statsByRule.get(rule.name) ?? { allowed: 0, refused: 0, shadowRefused: 0 };
-    return new LiveRule(config, rule, stats, limiter);
-  });
+  const previousRules = new Map(previous?.rules.map((each) => [each.rule.name, each]));
+  const rules = config.policy.rules.map(
+    (rule) => new EngineRule(config, rule, limiter, previousRules.get(rule.name)),
+  );
   return { config, rules, ruleSet: new RuleSet(rules) };
 }
 

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { waitFor } from '@weir/testing';
 import { exportJWK, generateKeyPair, SignJWT, UnsecuredJWT } from 'jose';
-import { CLIENT, startEngine } from './test/harness';
+import { CLIENT, startEngine } from '../test/harness';
 
 const BY_ADDRESS = `ip:${CLIENT}`;
 const MINUTE = 60_000;
@@ -24,11 +24,11 @@ beforeAll(async () => {
 });
 
 beforeEach(async () => {
-  const state = (provider = { keys: [first], fetches: 0, mood: 'well' });
+  const state = (provider = { keys: [first], fetches: 0, health: 'well' });
   server = createServer((_request, response) => {
     state.fetches++;
-    if (state.mood === 'broken') response.writeHead(500).end('{"keys":[]}');
-    if (state.mood === 'well') response.end(JSON.stringify({ keys: state.keys.map(({ jwk }) => jwk) }));
+    if (state.health === 'broken') response.writeHead(500).end('{"keys":[]}');
+    if (state.health === 'well') response.end(JSON.stringify({ keys: state.keys.map(({ jwk }) => jwk) }));
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
 });
@@ -53,9 +53,9 @@ function start(...settings) {
         failures.push(`${new URL(url).pathname}${new URL(url).search}: ${error.message}`),
     },
   );
-  const bearing = (token, service?) =>
+  const withToken = (token, service?) =>
     started.send({ service, headers: { authorization: `Bearer ${token}` } });
-  const callerOf = async (token, service?) => (await bearing(await token, service)).limits[0].caller;
+  const callerOf = async (token, service?) => (await withToken(await token, service)).limits[0].caller;
   // On a busy machine the keys may take longer than a request waits for them.
   const untilAccepted = (key) => {
     let jti = 0;
@@ -64,20 +64,20 @@ function start(...settings) {
       async () => (await callerOf(key.sign({ jti: String(jti++) }))) !== BY_ADDRESS,
     );
   };
-  return { ...started, bearing, callerOf, untilAccepted, failures };
+  return { ...started, withToken, callerOf, untilAccepted, failures };
 }
 
 it('verifies a token once, and then answers without a promise', async () => {
-  const { bearing, callerOf, untilAccepted } = start();
+  const { withToken, callerOf, untilAccepted } = start();
   await untilAccepted(first);
   const token = await first.sign();
   expect(await Promise.all([callerOf(token), callerOf(token)])).toEqual(['user:alice', 'user:alice']);
-  expect(bearing(token).limits[0]).toMatchObject({ caller: 'user:alice' });
+  expect(withToken(token).limits[0]).toMatchObject({ caller: 'user:alice' });
   expect(provider.fetches).toBe(1);
 });
 
 it('counts by address what is forged, foreign, expired or nameless', async () => {
-  const { callerOf, untilAccepted, clock, engine, bearing } = start();
+  const { callerOf, untilAccepted, clock, engine, withToken } = start();
   await untilAccepted(first);
   const genuine = await first.sign();
   await callerOf(genuine);
@@ -95,7 +95,68 @@ it('counts by address what is forged, foreign, expired or nameless', async () =>
   ];
   for (const token of tokens) expect(await callerOf(token)).toBe(BY_ADDRESS);
   expect(engine.notices().map(({ kind }) => kind)).toEqual(['unverified-jwt']);
-  expect(bearing(genuine).limits[0].caller).toBe('user:alice');
+  expect(withToken(genuine).limits[0].caller).toBe('user:alice');
+});
+
+it('decides a request with a fresh token once, so that instances take turns', async () => {
+  const upstream = ['http://127.0.0.1:9001', 'http://127.0.0.1:9002'];
+  const { withToken, untilAccepted, publish, engine } = start();
+  await untilAccepted(first);
+  publish({
+    upstream,
+    identity: { user: engine.services()[0].config.policy.user },
+    rules: [
+      { name: 'users', by: 'user', limit: '1000/hour' },
+      { name: 'instances', by: 'upstream', limit: '1000/hour' },
+    ],
+  });
+  const served = [];
+  for (let n = 0; n < 10; n++)
+    served.push(...(await withToken(await first.sign({ sub: `u${n}` }))).upstreams);
+  expect(served).toEqual(Array(5).fill(upstream).flat());
+});
+
+it('waits for a fresh token only where a rule or a block needs its user', async () => {
+  const { send, untilAccepted, publish, engine } = start();
+  await untilAccepted(first);
+  publish({
+    identity: { user: engine.services()[0].config.policy.user },
+    rules: [
+      { name: 'addresses', by: 'ip', limit: '1000/hour' },
+      { name: 'users', match: { path: '/users' }, by: 'user', limit: '1000/hour' },
+      {
+        name: 'plans',
+        match: { path: '/plans' },
+        by: 'ip',
+        limit: '1/hour',
+        overrides: [{ plans: ['pro'], limit: '2/hour' }],
+      },
+    ],
+  });
+  let jti = 0;
+  const sendFresh = async (target) => {
+    const decision = send({
+      target,
+      headers: { authorization: `Bearer ${await first.sign({ jti: `n${jti++}` })}` },
+    });
+    return [decision instanceof Promise, (await decision).outcome];
+  };
+  expect(await sendFresh('/')).toEqual([false, 'allowed']);
+  expect(await sendFresh('/users')).toEqual([true, 'allowed']);
+  expect(await sendFresh('/plans')).toEqual([true, 'allowed']);
+  engine.customers.putBlock('default', { caller: 'user:alice', untilMs: Infinity });
+  expect(await sendFresh('/')).toEqual([true, 'blocked']);
+});
+
+it('verifies each token of a repeated header', async () => {
+  const { send, untilAccepted } = start();
+  await untilAccepted(first);
+  const authorization = [
+    `Bearer ${await first.sign({ sub: 'a' })}`,
+    `Bearer ${await first.sign({ sub: 'b' })}`,
+  ];
+  const { limits } = await send({ headers: { authorization } });
+  expect(limits.map(({ caller }) => caller)).toEqual(['user:a', 'user:b']);
 });
 
 it('stops believing a remembered token when it expires', async () => {
@@ -135,10 +196,10 @@ it('fetches only a few times for a flood of unknown keys', async () => {
   expect(provider.fetches).toBeLessThanOrEqual(4);
 });
 
-it.each(['broken', 'silent'])('keeps the last keys while their server is %s', async (mood) => {
+it.each(['broken', 'silent'])('keeps the last keys while their server is %s', async (health) => {
   const { callerOf, untilAccepted, clock } = start();
   await untilAccepted(first);
-  provider.mood = mood;
+  provider.health = health;
   clock.ms += 60 * MINUTE;
   expect(await callerOf(first.sign())).toBe('user:alice');
   await waitFor('a fetch', () => provider.fetches === 2);
@@ -154,17 +215,17 @@ it('has fetched the keys by the time of the first token, and not again for a new
 });
 
 it('recovers from a server that was down at first', async () => {
-  provider.mood = 'broken';
+  provider.health = 'broken';
   const { callerOf, untilAccepted } = start();
   expect(await callerOf(first.sign())).toBe(BY_ADDRESS);
   await waitFor('a fetch', () => provider.fetches > 0);
-  provider.mood = 'well';
+  provider.health = 'well';
   await untilAccepted(first);
   expect(await callerOf(first.sign())).toBe('user:alice');
 });
 
 it('tells why the keys cannot be fetched, once for each outage', async () => {
-  provider.mood = 'broken';
+  provider.health = 'broken';
   const { callerOf, untilAccepted, failures, clock } = start();
   let jti = 0;
   const tryUntil = (what, condition) =>
@@ -175,7 +236,7 @@ it('tells why the keys cannot be fetched, once for each outage', async () => {
     });
   await tryUntil('three fetches', () => provider.fetches >= 3);
   expect(failures).toEqual(['/keys: It answered 500.']);
-  provider.mood = 'well';
+  provider.health = 'well';
   clock.ms += MINUTE;
   await untilAccepted(first);
   server.close().closeAllConnections();

@@ -1,5 +1,4 @@
 import { ownValue, type Rule, type StatedFacts } from '@weir/policy';
-import type { Decision, LimitStatus } from './types';
 
 /** Why the engine is asked: to let a request pass, or to record what one cost. */
 export type Purpose = 'check' | 'charge';
@@ -23,17 +22,8 @@ export function needsOf(rule: Rule, cost: number): number {
   return rule.unit === undefined ? cost : Math.max(cost, 1);
 }
 
-/** Whether the upstream's answer may tell of a cost that one of the decision's rules has to charge. */
-export function awaitsReportedCost({ limits, shadowLimits }: Decision): boolean {
-  return limits.some(isMeteredByHeader) || shadowLimits.some(isMeteredByHeader);
-}
-
-function isMeteredByHeader({ active }: LimitStatus): boolean {
-  return active.rule.rule.costHeader !== undefined;
-}
-
-/** The cost that an upstream's header reports, in whole units. 0 for one that is absent or no number. */
-export function reportedCost(value: string | undefined): number {
+/** The cost that an upstream's header reports, in whole units. Undefined where it is absent or no number. */
+export function reportedCost(value: string | undefined): number | undefined {
   const amount = /^\s*(-?\d{1,15}(?:\.\d+)?)\s*(?:,\s*\1\s*)*$/.exec(value ?? '')?.[1];
-  return amount === undefined ? 0 : Math.ceil(Number(amount));
+  return amount === undefined ? undefined : Math.ceil(Number(amount));
 }

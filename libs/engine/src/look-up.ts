@@ -12,12 +12,12 @@ import {
   type CallerSource,
   type CompiledRule,
 } from '@weir/policy';
-import type { CompiledService } from './catalog';
-import type { LiveRule } from './documents';
+import type { CompiledService } from './config/catalog';
+import type { EngineRule } from './config/documents';
 import type { LimitStatus } from './types';
 
-interface Count {
-  compiled: CompiledRule<LiveRule>;
+interface CountedCaller {
+  compiled: CompiledRule<EngineRule>;
   caller: string;
 }
 
@@ -29,15 +29,15 @@ export async function lookUpCaller(
   const { identityContext } = service;
   const name = nameIn(service, typed);
   const parts = callerParts(name).map(callerOf);
-  const applicant = {
+  const subject = {
     identityContext,
     plan: () => parts.map((part) => planOf(part, identityContext)).find(Boolean),
   };
   const statuses = countsOf(service, name).flatMap(({ compiled: { entry, overrides }, caller }) => {
     const [first = caller] = callerParts(caller);
     const isFallback = first.startsWith('ip:') && entry.rule.by[0]?.kind !== 'ip';
-    const quotas = entry.quotasUnder(overrides.indexFor(applicant, isFallback ? undefined : callerOf(first)));
-    return quotas.map((quota) => quota.claim(caller, 0, 0));
+    const limits = entry.limitsUnder(overrides.indexFor(subject, isFallback ? undefined : callerOf(first)));
+    return limits.map((limit) => limit.claim(caller, 0, 0));
   });
   if (statuses.length > 0) await limiter.take(statuses);
   return statuses;
@@ -45,9 +45,9 @@ export async function lookUpCaller(
 
 export async function resetCaller(limiter: Limiter, service: CompiledService, typed: string): Promise<void> {
   const claims = countsOf(service, nameIn(service, typed)).flatMap(({ compiled: { entry }, caller }) =>
-    [entry.quotas, ...entry.overrideQuotas]
+    [entry.limits, ...entry.overrideLimits]
       .flat()
-      .flatMap((quota) => [quota.claim(caller, 0, 0), quota.claim(caller, 0, 0, true)]),
+      .flatMap((limit) => [limit.claim(caller, 0, 0), limit.claim(caller, 0, 0, true)]),
   );
   if (claims.length > 0) await limiter.reset(claims);
 }
@@ -57,7 +57,7 @@ function nameIn(service: CompiledService, typed: string): string {
 }
 
 /** The rules that could count this caller, each with the name that it counts under. */
-function countsOf({ documents, identityContext }: CompiledService, name: string): Count[] {
+function countsOf({ documents, identityContext }: CompiledService, name: string): CountedCaller[] {
   const parts = callerParts(name);
   const account = identityContext.membershipOf(callerNamed(name))?.account?.name;
   return documents

@@ -2,25 +2,25 @@ import { detached, userInClaims, type JwtSource } from '@weir/policy';
 import { errors, jwtVerify, type JWTPayload, type JWTVerifyOptions } from 'jose';
 import { LRUCache } from 'lru-cache';
 import { KeySet, type Fetch } from './key-set';
-import type { EngineOptions } from './types';
+import type { EngineOptions } from '../types';
 
 /** What verifying a token for one service's settings found. */
-interface Finding {
+interface Verification {
   readonly source: JwtSource;
   user: string | undefined;
   /** When to verify the token again. */
   untilMs: number;
-  pending: Promise<void> | undefined;
+  pending: Promise<string | undefined> | undefined;
 }
 
 interface SeenToken {
   readonly token: string;
-  readonly findings: Finding[];
+  readonly verifications: Verification[];
 }
 
 const CACHE_BYTES = 32 * 2 ** 20;
 const ENTRY_BYTES = 400;
-const MAX_FINDINGS_PER_TOKEN = 8;
+const MAX_VERIFICATIONS_PER_TOKEN = 8;
 /** So that a withdrawn key stops vouching for its tokens. */
 const TRUST_MS = 5 * 60_000;
 /** Short, since the key that a token names may be about to arrive. */
@@ -46,16 +46,16 @@ export class Tokens {
     private readonly onKeySetFailure: EngineOptions['onKeySetFailure'],
   ) {}
 
-  userOf(source: JwtSource, token: string): string | undefined | Promise<void> {
-    const findings = this.findingsOf(token);
-    const index = findings.findIndex((each) => verifiesAlike(each.source, source));
-    const known = findings[index];
+  userOf(source: JwtSource, token: string): string | undefined | Promise<string | undefined> {
+    const verifications = this.verificationsOf(token);
+    const index = verifications.findIndex((each) => verifiesAlike(each.source, source));
+    const known = verifications[index];
     if (known && this.now() < known.untilMs) return known.pending ?? known.user;
     if (this.pendingCount >= MAX_PENDING) return undefined;
-    const finding: Finding = { source, user: undefined, untilMs: Infinity, pending: undefined };
-    if (known) findings[index] = finding;
-    else if (findings.push(finding) > MAX_FINDINGS_PER_TOKEN) findings.shift();
-    return (finding.pending = this.settle(finding, token));
+    const verification: Verification = { source, user: undefined, untilMs: Infinity, pending: undefined };
+    if (known) verifications[index] = verification;
+    else if (verifications.push(verification) > MAX_VERIFICATIONS_PER_TOKEN) verifications.shift();
+    return (verification.pending = this.settle(verification, token));
   }
 
   /** Fetches new key sets at once, so that no request has to wait for them, and forgets the others. */
@@ -70,30 +70,29 @@ export class Tokens {
     return keySet;
   }
 
-  private findingsOf(token: string): Finding[] {
+  private verificationsOf(token: string): Verification[] {
     const tail = token.slice(-TAIL_LENGTH);
     const atTail = this.seen.get(tail);
-    if (atTail?.token === token) return atTail.findings;
+    if (atTail?.token === token) return atTail.verifications;
     // Another token with the same ending, perhaps a forgery, must not push out the one that is there.
-    const seen = (atTail && this.seen.get(token)) ?? { token: detached(token), findings: [] };
+    const seen = (atTail && this.seen.get(token)) ?? { token: detached(token), verifications: [] };
     this.seen.set(atTail ? seen.token : detached(tail), seen);
-    return seen.findings;
+    return seen.verifications;
   }
 
-  private async settle(finding: Finding, token: string): Promise<void> {
+  private async settle(verification: Verification, token: string): Promise<string | undefined> {
     this.pendingCount++;
-    const claims = await this.verifiedClaims(finding.source, token).catch(() => undefined);
+    const claims = await this.verifiedClaims(verification.source, token).catch(() => undefined);
     this.pendingCount--;
     const expiresAtMs = ((claims?.exp ?? Infinity) + CLOCK_TOLERANCE_SECONDS) * 1000;
-    finding.user = claims && userInClaims(claims, finding.source.claim);
-    finding.untilMs = Math.min(expiresAtMs, this.now() + (claims ? TRUST_MS : DISTRUST_MS));
-    finding.pending = undefined;
+    verification.user = claims && userInClaims(claims, verification.source.claim);
+    verification.untilMs = Math.min(expiresAtMs, this.now() + (claims ? TRUST_MS : DISTRUST_MS));
+    verification.pending = undefined;
+    return verification.user;
   }
 
   private async verifiedClaims({ jwksUrl, issuer, audience }: JwtSource, token: string): Promise<JWTPayload> {
-    const keySet =
-      this.keySets.get(jwksUrl) ?? new KeySet(jwksUrl, this.fetch, this.now, this.onKeySetFailure);
-    this.keySets.set(jwksUrl, keySet);
+    const keySet = this.keySetAt(jwksUrl);
     const currentDate = new Date(this.now());
     const options: JWTVerifyOptions = {
       issuer,

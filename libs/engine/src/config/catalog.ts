@@ -9,7 +9,7 @@ import {
   type IdentityContext,
 } from '@weir/policy';
 import { compileDocument, idOf, type CompiledDocument } from './documents';
-import type { Service, ServiceConfig } from './types';
+import type { Service, ServiceConfig } from '../types';
 
 export interface CompiledService extends Service {
   /** Its own document first, then the others whose rules it takes on. */

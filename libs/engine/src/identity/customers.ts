@@ -9,7 +9,7 @@ import {
   type Membership,
   type RequestIdentity,
 } from '@weir/policy';
-import type { Block, CallerRecord, Customers } from './types';
+import type { Block, CallerRecord, Customers } from '../types';
 
 interface StoredRecord extends Membership {
   readonly untilMs: number | undefined;
@@ -84,9 +84,14 @@ export class CustomerStore implements Customers {
     );
   }
 
-  /** Whether the sender's key or user is blocked, or the account of either. */
+  /** Whether any key, user or account of the tenant is blocked. */
+  hasCallerBlocks(tenant: string): boolean {
+    return Boolean(this.tenants.get(tenant)?.blockedNames.size);
+  }
+
+  /** Whether the request's key or user is blocked, or the account of either. */
   blocksCaller(tenant: string, identity: RequestIdentity): boolean {
-    if (!this.tenants.get(tenant)?.blockedNames.size) return false;
+    if (!this.hasCallerBlocks(tenant)) return false;
     if (this.blocksMember(tenant, identity.apiKey()) || this.blocksMember(tenant, identity.user()))
       return true;
     return identity.alternative !== undefined && this.blocksCaller(tenant, identity.alternative);

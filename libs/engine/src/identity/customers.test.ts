@@ -1,5 +1,5 @@
 import { fingerprint } from '@weir/policy';
-import { CLIENT, configOf, requestOf, startEngine, stating } from './test/harness';
+import { CLIENT, configOf, requestOf, startEngine, stating } from '../test/harness';
 
 const HOUR = 3_600_000;
 const withKey = (key, rest = {}) => ({ headers: { 'x-api-key': key }, ...rest });
@@ -134,8 +134,8 @@ describe('metered cost', () => {
   });
 
   it('runs into debt, which refuses until it is refilled', () => {
-    const { engine, send, clock } = startMetered();
-    engine.chargeFromAnswer(send(), (name) => ({ 'x-tokens': '2499' })[name]);
+    const { open, send, clock } = startMetered();
+    open().reportCosts((name) => ({ 'x-tokens': '2499' })[name]);
     expect(send()).toMatchObject({ outcome: 'refused', retryAfterMs: HOUR });
     clock.ms += HOUR;
     expect(send().outcome).toBe('allowed');
@@ -149,8 +149,8 @@ describe('metered cost', () => {
     ['1e999', 0],
     [undefined, 0],
   ])('reported as %j is %i', (reported, cost) => {
-    const { engine, send, left } = startMetered();
-    engine.chargeFromAnswer(send(), () => reported);
+    const { open, left } = startMetered();
+    open().reportCosts(() => reported);
     expect(left()).toEqual([9, 2400 - cost]);
   });
 });

@@ -1,0 +1,53 @@
+// What a matched request asks of the limiter: for each rule, the caller that it counts and the limits that apply.
+import { appended, type Match, type RequestIdentity } from '@weir/policy';
+import type { EngineRule } from '../config/documents';
+import type { LimitStatus } from '../types';
+import type { RequestContext, RuleMatches } from './context';
+import { costOf, needsOf } from './costs';
+
+/** Told of each caller that a rule counts. `override` is its place in the rule, or -1. */
+export type CountTracer = (
+  match: Match<EngineRule>,
+  identity: RequestIdentity,
+  caller: string,
+  override: number,
+) => void;
+
+/** `upstream` is the instance that would serve the request, for rules that count `by: upstream`. */
+export function claimsOf(
+  context: RequestContext,
+  matches: RuleMatches,
+  upstream: string | undefined,
+  trace?: CountTracer,
+): LimitStatus[] {
+  let claims: LimitStatus[] = [];
+  for (const match of matches) {
+    const { entry, countedBy, overrides } = match.compiled;
+    match.upstream = upstream;
+    // A request that repeats a header counts under each of its values.
+    for (let view: RequestIdentity | undefined = context.identity; view; view = view.alternative) {
+      const firstValue = countedBy.firstValue(view, match);
+      const override = overrides.indexFor(view, firstValue);
+      const limits = entry.limitsUnder(override);
+      if (limits.length === 0 && !trace) continue;
+      const caller = countedBy.caller(view, match, firstValue).name;
+      if (hasClaimed(claims, entry, caller)) continue;
+      trace?.(match, view, caller, override);
+      const cost = costOf(entry.rule, context.request.stated, context.purpose);
+      const needs = needsOf(entry.rule, cost);
+      for (const limit of limits)
+        claims = appended(claims, limit.claim(caller, cost, needs, context.isPreflight));
+    }
+  }
+  return claims;
+}
+
+/** Looks only at the end of the list, where the current rule's claims are. */
+function hasClaimed(claims: readonly LimitStatus[], rule: EngineRule, caller: string): boolean {
+  for (let index = claims.length - 1; index >= 0; index--) {
+    const claim = claims[index];
+    if (claim?.active.rule !== rule) return false;
+    if (claim.caller === caller) return true;
+  }
+  return false;
+}

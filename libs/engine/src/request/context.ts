@@ -1,0 +1,44 @@
+import { preflightMethodOf, RequestIdentity, type Match, type RequestFacts } from '@weir/policy';
+import type { CompiledService } from '../config/catalog';
+import type { EngineRule } from '../config/documents';
+import type { LimitStatus, ObservedRequest } from '../types';
+import type { Purpose } from './costs';
+
+export type RuleMatches = readonly Match<EngineRule>[];
+
+const NONE: readonly never[] = [];
+
+/** What the steps have found out about one request. Each step fills in its own fields, once. */
+export class RequestContext implements ObservedRequest {
+  readonly identity: RequestIdentity;
+  readonly isPreflight: boolean;
+
+  // identify
+  blocked = false;
+  exempt = false;
+
+  // match
+  matches: RuleMatches = NONE;
+  upstreams: readonly string[] = NONE;
+
+  // decide
+  /** One for each limit and caller. Those of one rule are adjacent. */
+  statuses: readonly LimitStatus[] = NONE;
+  /** The one upstream that the request was counted on, where a rule counts `by: upstream`. */
+  instance: string | undefined = undefined;
+
+  constructor(
+    readonly service: CompiledService,
+    readonly request: RequestFacts,
+    readonly purpose: Purpose,
+    readonly isDescriptor: boolean = false,
+  ) {
+    this.identity = new RequestIdentity(request, service.config.policy, service.identityContext);
+    this.isPreflight = preflightMethodOf(request) !== undefined;
+  }
+
+  /** A check with a cost of 0 spends nothing, and is left out of the stats. */
+  get onlyLooks(): boolean {
+    return this.request.stated?.cost === 0;
+  }
+}

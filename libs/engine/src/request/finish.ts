@@ -1,0 +1,92 @@
+// Step 4: settles what an allowed request has paid against how it ended.
+import type { Limiter } from '@weir/limiter';
+import type { EngineRule } from '../config/documents';
+import type { Notices } from '../notices';
+import type { HeaderReader, LimitStatus, RequestEnd, Service } from '../types';
+import { reportedCost } from './costs';
+
+interface Payment {
+  readonly claims: readonly LimitStatus[];
+  /** When the limiter was asked. An earlier time than the true one only makes a refund smaller. */
+  readonly paidAtMs: number;
+}
+
+const NONE: readonly never[] = [];
+
+/** What one allowed request has paid, and the metered costs that it still owes. */
+export class Settlement {
+  private payments: Payment[];
+  /** The claims of rules with a `costHeader` that has not come yet. */
+  private unpriced: readonly LimitStatus[];
+
+  constructor(
+    private readonly service: Service,
+    private readonly limiter: Limiter,
+    private readonly notices: Notices,
+    private readonly now: () => number,
+    payment: Payment,
+  ) {
+    this.payments = [payment];
+    this.unpriced = payment.claims.some(hasCostHeader) ? payment.claims.filter(hasCostHeader) : NONE;
+  }
+
+  get awaitsCost(): boolean {
+    return this.unpriced.length > 0;
+  }
+
+  add(payment: Payment): void {
+    this.payments.push(payment);
+    this.unpriced = [...this.unpriced, ...payment.claims.filter(hasCostHeader)];
+  }
+
+  /** Gives back the claims that `isRefunded`, and forgets them. */
+  refund(isRefunded: (claim: LimitStatus) => boolean): void {
+    this.payments = this.payments.map(({ claims, paidAtMs }) => {
+      const refunded = claims.filter(isRefunded);
+      if (refunded.length > 0) this.limiter.refund(refunded, Math.max(0, this.now() - paidAtMs));
+      return { claims: claims.filter((claim) => !isRefunded(claim)), paidAtMs };
+    });
+    this.unpriced = this.unpriced.filter((claim) => !isRefunded(claim));
+  }
+
+  /** Charges each cost as soon as it is known: the stream that follows a header may run for hours. */
+  chargeReported(header: HeaderReader): void {
+    if (!this.awaitsCost) return;
+    const costs = new Map<EngineRule, number>();
+    for (const rule of new Set(this.unpriced.map(ruleOf))) {
+      const cost = reportedCost(header(rule.rule.costHeader!));
+      if (cost === undefined) continue;
+      costs.set(rule, cost);
+      rule.recentCosts.add(cost);
+    }
+    this.charge((rule) => costs.get(rule));
+  }
+
+  finish(end: RequestEnd, status: number | undefined, isPreflight: boolean): void {
+    if (end === 'not-forwarded') return this.refund(() => true);
+    // An upstream does no metered work for a preflight, a redirect or an error, unless it reports some.
+    if (!this.awaitsCost || isPreflight || (status ?? 0) >= 300) return;
+    if (end === 'abandoned') {
+      this.charge((rule) => rule.recentCosts.estimate());
+      this.notices.count(this.service, 'estimated-cost');
+    } else if (status !== undefined) this.notices.count(this.service, 'missing-cost');
+  }
+
+  private charge(costUnder: (rule: EngineRule) => number | undefined): void {
+    const charges = this.unpriced.flatMap((claim) => {
+      const cost = costUnder(ruleOf(claim));
+      return cost ? [{ ...claim, cost }] : [];
+    });
+    this.unpriced = this.unpriced.filter((claim) => costUnder(ruleOf(claim)) === undefined);
+    if (charges.length > 0) this.limiter.chargeLater(charges);
+  }
+}
+
+function hasCostHeader({ active }: LimitStatus): boolean {
+  return active.rule.rule.costHeader !== undefined;
+}
+
+/** Every rule in a claim was compiled by this engine. */
+function ruleOf({ active }: LimitStatus): EngineRule {
+  return active.rule as EngineRule;
+}

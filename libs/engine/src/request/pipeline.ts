@@ -1,0 +1,74 @@
+import type { Limiter, Verdict } from '@weir/limiter';
+import type { CustomerStore } from '../identity/customers';
+import type { Notices } from '../notices';
+import type { Decision, IsUp, Observer } from '../types';
+import { claimsOf } from './claims';
+import type { RequestContext } from './context';
+import { decide } from './decide';
+import { ALLOWED, countOutcome, decisionOf } from './decision';
+import { identify } from './identify';
+import { match } from './match';
+
+/** Runs a request through identify, match and decide, each once. `TrackedRequest` adds the last step, finish. */
+export class Pipeline {
+  readonly observers: Observer[] = [];
+
+  constructor(
+    readonly limiter: Limiter,
+    private readonly customers: CustomerStore,
+    readonly notices: Notices,
+    readonly now: () => number,
+  ) {}
+
+  /** Stays synchronous unless a JWT has to be verified or Redis asked. */
+  check(context: RequestContext, isUp?: IsUp): Decision | Promise<Decision> {
+    const identifying = identify(context, this.customers);
+    return identifying
+      ? identifying.then(() => this.matchAndDecide(context, isUp))
+      : this.matchAndDecide(context, isUp);
+  }
+
+  /** Records the costs that the request states, into debt if need be. */
+  async charge(context: RequestContext, id?: string): Promise<Decision> {
+    await this.identifyAndMatch(context);
+    const claims = claimsOf(context, context.matches, context.upstreams[0]);
+    context.statuses = claims.filter(({ cost }) => cost !== 0);
+    if (context.statuses.length === 0) return decisionOf(context, ALLOWED);
+    // Two services may number their charges alike.
+    const scopedId = id === undefined ? undefined : `${context.service.id}/${id}`;
+    return decisionOf(context, await this.limiter.charge(context.statuses, scopedId));
+  }
+
+  /** The first two steps, for callers that decide in another way or not at all. */
+  async identifyAndMatch(context: RequestContext): Promise<void> {
+    const identifying = identify(context, this.customers);
+    if (identifying) await identifying;
+    match(context);
+  }
+
+  /** Tells the notices and the observers of a decided request. */
+  report(context: RequestContext, decision: Decision): void {
+    const { service, request, identity, isPreflight } = context;
+    // A browser sends no credentials with a preflight.
+    if (identity.warnings !== 0 && !isPreflight)
+      this.notices.countIdentityWarnings(service, identity.warnings);
+    for (const observer of this.observers) observer(service, request, decision, context);
+  }
+
+  private matchAndDecide(context: RequestContext, isUp: IsUp | undefined): Decision | Promise<Decision> {
+    match(context);
+    const verdict = decide(context, this.limiter, isUp);
+    return 'outcome' in verdict
+      ? this.conclude(context, verdict)
+      : verdict.then((settled) => this.conclude(context, settled));
+  }
+
+  private conclude(context: RequestContext, verdict: Verdict): Decision {
+    const decision = decisionOf(context, verdict);
+    if (!context.onlyLooks) {
+      countOutcome(context.service, decision.outcome, context);
+      this.report(context, decision);
+    }
+    return decision;
+  }
+}
