@@ -4,6 +4,7 @@ import { AuditModule } from './audit/audit.module';
 import { AuthModule } from './auth/auth.module';
 import { CustomersModule } from './customers/customers.module';
 import { Database } from './database/database';
+import { ExplainModule } from './explain/explain.module';
 import { FleetModule } from './fleet/fleet.module';
 import { ProblemFilter } from './http/problem.filter';
 import { ControlPlaneOptions } from './options';
@@ -25,6 +26,7 @@ import { VersionsModule } from './versions/versions.module';
     FleetModule,
     CustomersModule,
     UsageModule,
+    ExplainModule,
   ],
   providers: [{ provide: APP_FILTER, useClass: ProblemFilter }],
 })

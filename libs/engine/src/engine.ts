@@ -10,6 +10,7 @@ import type { Purpose } from './request/costs';
 import { decideDescriptors } from './request/descriptors';
 import { Pipeline } from './request/pipeline';
 import { TrackedRequest } from './request/tracked-request';
+import { traceRequest } from './trace';
 import type { Engine, EngineOptions, RequestFacts, Service } from './types';
 
 /** Every `Service` that the engine is given came from its catalog, so it is a compiled one. */
@@ -26,7 +27,8 @@ export function createEngine(options: EngineOptions): Engine {
   const notices = new Notices(options.onNotice);
   const pipeline = new Pipeline(limiter, customers, notices, now);
 
-  const userOfToken: IdentityContext['userOfToken'] = (source, token) => tokens?.userOf(source, token);
+  const userOfToken: IdentityContext['userOfToken'] =
+    options.userOfToken ?? ((source, token) => tokens?.userOf(source, token));
   const identityContextOf = (tenant: string): IdentityContext => ({
     callers,
     trustedProxies,
@@ -61,6 +63,7 @@ export function createEngine(options: EngineOptions): Engine {
     decideTogether: (service, requests, timeoutMs) =>
       decideDescriptors(pipeline, service as CompiledService, requests, timeoutMs),
     charge: (service, request, id) => pipeline.charge(contextOf(service, request, 'charge'), id),
+    trace: (service, request) => traceRequest(pipeline, contextOf(service, request, 'check')),
     lookUp: (service, caller) => lookUpCaller(limiter, service as CompiledService, caller),
     reset: (service, caller) => resetCaller(limiter, service as CompiledService, caller),
     observe: (observer) => void pipeline.observers.push(observer),

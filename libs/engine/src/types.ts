@@ -1,5 +1,14 @@
 import type { Claim, Limiter } from '@weir/limiter';
-import type { IdentityWarning, Rate, RequestFacts, Rule, RequestIdentity, ServicePolicy } from '@weir/policy';
+import type {
+  IdentityContext,
+  IdentityWarning,
+  Mismatch,
+  Rate,
+  RequestFacts,
+  Rule,
+  RequestIdentity,
+  ServicePolicy,
+} from '@weir/policy';
 
 export type { RequestFacts, StatedFacts } from '@weir/policy';
 
@@ -12,6 +21,8 @@ export interface EngineOptions {
   now?: () => number;
   /** Fetches JSON Web Key Sets. Without it, the engine opens no connection and believes no token. */
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
+  /** Replaces the verification of JWTs, for explaining a request. Never for one that is enforced. */
+  userOfToken?: IdentityContext['userOfToken'];
   /** Called once for each service and kind. */
   onNotice?: (notice: Notice) => void;
   /** Called when a key set that was in order, or new, can't be fetched. `url` has no query or credentials. */
@@ -127,6 +138,32 @@ export interface Notice {
   count: number;
 }
 
+/** What identifying and matching found. */
+export interface RequestTrace {
+  readonly identity: RequestIdentity;
+  readonly blocked: boolean;
+  readonly exempt: boolean;
+  readonly isPreflight: boolean;
+  readonly upstreams: readonly string[];
+  /** Every rule that could apply, in the order of the documents. */
+  readonly rules: readonly TracedRule[];
+}
+
+export interface TracedRule {
+  readonly rule: ActiveRule;
+  readonly mismatch: Mismatch | undefined;
+  /** Empty where the rule doesn't match, or the request is blocked or exempt. */
+  readonly counts: readonly TracedCount[];
+}
+
+export interface TracedCount {
+  readonly caller: string;
+  /** The place in the rule of the override that gives the limit, or -1. */
+  readonly override: number;
+  /** The address stands in for a value that the request lacks. */
+  readonly isFallback: boolean;
+}
+
 export interface ObservedRequest {
   /** Tells who sent it, also where no rule counts by that. */
   readonly identity: RequestIdentity;
@@ -172,6 +209,8 @@ export interface Engine {
   ): Promise<Decision[]>;
   /** Records the request's stated costs, into debt if need be. A repeated `id` counts once. */
   charge(service: Service, request: RequestFacts, id?: string): Promise<Decision>;
+  /** How a request would be counted, by the steps that enforce. Spends nothing, and counts in no stats. */
+  trace(service: Service, request: RequestFacts): Promise<RequestTrace>;
   /**
    * What a caller has left under each rule that could count it, without spending any. `caller` is as in a
    * `LimitStatus`, or as typed: `apiKey:KEY`. Plans and accounts come from the records in `customers`.

@@ -1,6 +1,7 @@
 export { allowanceOf } from './allowances';
 export { relatedPolicies } from './related-policies';
 export { forEachCounted } from './counted';
+export { explainRequest, type StoredCustomers } from './explain/explain';
 export { replayLog } from './logs/replay';
 export { namedBy } from './named-facts';
 export { recordsLess } from './sample/blind-spots';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { ExplainOptions } from './explain';
+import type { ExplainFlags } from './explain';
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
@@ -16,8 +16,13 @@ export function register(program: Command): void {
     .option('--plan <name>', "the caller's plan")
     .option('--location <name>', "the node's location")
     .option('--service <name>', 'the service to ask, in place of the one that the URL leads to')
+    .option('--remote', 'add the live services, caller records and blocks of the control plane at WEIR_URL')
+    .option(
+      '--tenant <name>',
+      "with --remote, the tenant (default: WEIR_TENANT, the token's only one, or default)",
+    )
     .option('--json', 'print JSON')
-    .action(async (file: string, method: string, url: string, options: ExplainOptions) => {
+    .action(async (file: string, method: string, url: string, options: ExplainFlags) => {
       const { explain } = await import('./explain');
       process.stdout.write(await explain(file, method, url, options));
     });

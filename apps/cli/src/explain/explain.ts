@@ -1,21 +1,19 @@
-import {
-  explainRequest,
-  parseAddress,
-  routeExample,
-  takesOn,
-  type ExampleRequest,
-  type ServicePolicy,
-} from '@weir/policy';
-import { requireQuotaFiles, UserError } from '@weir/runtime';
+import { defaultTenant, explainRoutes, type ExampleRequest, type Explanation } from '@weir/contracts';
+import { explainRequest } from '@weir/insight';
+import { parseAddress } from '@weir/policy';
+import { requireQuotaFiles, UserError, type ServiceFile } from '@weir/runtime';
+import { connect } from '../remote/connect';
 import { formatExplanation } from './format';
 
-export interface ExplainOptions {
+export interface ExplainFlags {
   ip?: string;
   header?: string[];
   attribute?: string[];
   plan?: string;
   location?: string;
   service?: string;
+  remote?: boolean;
+  tenant?: string;
   json?: boolean;
 }
 
@@ -23,17 +21,16 @@ export async function explain(
   file: string,
   method: string,
   url: string,
-  options: ExplainOptions,
+  options: ExplainFlags,
 ): Promise<string> {
   const request = exampleOf(method, url, options);
-  const policies = (await requireQuotaFiles(file)).map(({ policy }) => policy);
-  const policy = chooseService(policies, request, options.service);
-  const sharedQuotas = policies.filter((quota) => takesOn(policy, quota));
-  const explanation = explainRequest(policy, request, sharedQuotas);
+  if (options.tenant !== undefined && !options.remote) throw new UserError('--tenant needs --remote.');
+  const files = await requireQuotaFiles(file);
+  const explanation = await (options.remote ? explainRemotely : explainLocally)(request, files, options);
   return `${options.json ? JSON.stringify(explanation, undefined, 2) : formatExplanation(explanation)}\n`;
 }
 
-function exampleOf(method: string, url: string, options: ExplainOptions): ExampleRequest {
+function exampleOf(method: string, url: string, options: ExplainFlags): ExampleRequest {
   const { ip, header = [], attribute = [], plan, location } = options;
   if (!/^[a-z][a-z-]*$/i.test(method)) {
     throw new UserError('The method must be a word such as GET, and comes before the URL.');
@@ -53,18 +50,29 @@ function split(text: string, separator: string, complaint: string): [string, str
   return [text.slice(0, at), text.slice(at + 1)];
 }
 
-function chooseService(policies: ServicePolicy[], request: ExampleRequest, name?: string): ServicePolicy {
-  const services = policies.length > 1 ? policies.filter(({ appliesTo }) => !appliesTo) : policies;
-  const chosen =
-    name === undefined
-      ? (routeExample(services, request) ?? (services.length === 1 ? services[0] : undefined))
-      : policies.find(({ service }) => service === name);
-  if (chosen) return chosen;
+async function explainLocally(
+  request: ExampleRequest,
+  files: ServiceFile[],
+  { service }: ExplainFlags,
+): Promise<Explanation> {
+  const policies = files.map(({ policy }) => policy);
+  const explanation = await explainRequest(request, { tenant: defaultTenant, drafts: policies, service });
+  if (explanation) return explanation;
   const cause =
-    name === undefined
+    service === undefined
       ? 'The proxy would answer 404: no service has this host and path'
-      : `There is no service "${name}"`;
+      : `There is no service "${service}"`;
   throw new UserError(
-    `${cause}. Choose one with --service: ${policies.map(({ service }) => service).join(', ')}.`,
+    `${cause}. Choose one with --service: ${policies.map((policy) => policy.service).join(', ')}.`,
   );
+}
+
+async function explainRemotely(
+  request: ExampleRequest,
+  files: ServiceFile[],
+  options: ExplainFlags,
+): Promise<Explanation> {
+  const { client, tenant } = await connect(options);
+  const body = { request, drafts: files.map(({ document }) => document), service: options.service };
+  return client.call(explainRoutes.explainRequest, { params: { tenant }, body });
 }

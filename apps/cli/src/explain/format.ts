@@ -1,7 +1,7 @@
-import type { CountExplanation, Explanation, RuleExplanation } from '@weir/policy';
+import type { CountExplanation, Explanation, RuleExplanation } from '@weir/contracts';
 
 export function formatExplanation(explanation: Explanation): string {
-  const { service, notRouted, client, exempt, upstreams, rules, notes } = explanation;
+  const { service, notRouted, client, blocked, exempt, upstreams, rules, notes } = explanation;
   const nameOf = ({ name, owner }: RuleExplanation): string =>
     owner === service ? name : `${name} (from ${owner})`;
   const matching = rules.filter(({ matches }) => matches);
@@ -12,15 +12,17 @@ export function formatExplanation(explanation: Explanation): string {
       `Client: ${client}${exempt ? ', which is exempt: no rule counts it' : ''}`,
       notRouted ? `Not proxied: ${notRouted}` : `Upstream: ${upstreams.join(', ')}`,
     ],
-    matching.length === 0
-      ? ['No rule matches, so the request is not limited.']
-      : [
-          'Matches:',
-          ...matching.flatMap((rule) => [
-            `  ${nameOf(rule)}${rule.mode === 'shadow' ? ', in shadow mode: it never refuses' : ''}`,
-            ...rule.counts.flatMap(countLines),
-          ]),
-        ],
+    blocked
+      ? ['The caller is blocked: the request gets 403, and no rule counts it.']
+      : matching.length === 0
+        ? ['No rule matches, so the request is not limited.']
+        : [
+            'Matches:',
+            ...matching.flatMap((rule) => [
+              `  ${nameOf(rule)}${rule.mode === 'shadow' ? ', in shadow mode: it never refuses' : ''}`,
+              ...rule.counts.flatMap(countLines),
+            ]),
+          ],
     others.length === 0
       ? []
       : ["Doesn't match:", ...others.map((rule) => `  ${nameOf(rule)}: ${rule.reason}`)],

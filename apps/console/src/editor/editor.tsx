@@ -133,7 +133,7 @@ export function Editor({ service, live, base, start, description, storageKey }: 
         )}
         <Stack className={classes.aside}>
           <ChecksPanel verdict={verdict} live={current.draft.base?.document} onPick={pick} />
-          <TryRequest policy={verdict.policy} />
+          <TryRequest document={verdict.document} policy={verdict.policy} />
         </Stack>
       </div>
     </Page>

@@ -1,13 +1,19 @@
-import { Badge, Group, NativeSelect, Stack, Text, Textarea, TextInput } from '@mantine/core';
-import { explainRequest, type Explanation, type ServicePolicy } from '@weir/policy';
+import { Group, NativeSelect, Stack, Text, Textarea, TextInput } from '@mantine/core';
+import { useDebouncedValue } from '@mantine/hooks';
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { exampleRequestSchema, explainRoutes, type ExampleRequest } from '@weir/contracts';
+import type { QuotaDocument, ServicePolicy } from '@weir/policy';
 import { useMemo, useState, type ChangeEvent, type ReactNode } from 'react';
+import { call } from '../api/client';
+import { useSession } from '../shell/session';
 import { Panel } from '../ui/panel';
-import { counted } from '../ui/wording';
+import { Loaded } from '../ui/states';
 import classes from './editor.module.css';
+import { ExplanationView } from './explanation-view';
 import { pairsOf, plainInput } from './form/fields';
 
 const methods = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'HEAD', 'OPTIONS'];
-const maxListed = 20;
+const TYPING_PAUSE_MS = 250;
 
 type Typed = Partial<
   Record<'method' | 'url' | 'headers' | 'ip' | 'plan' | 'location' | 'attributes', string>
@@ -19,25 +25,32 @@ function exampleFor(policy: ServicePolicy | undefined): { method: string; url: s
   return { method, url: path.replace(/\/(\{[^/]*\}|:[^/]*)/g, '/42').replace(/\*$/, '') };
 }
 
-export function TryRequest({ policy }: { policy: ServicePolicy | undefined }): ReactNode {
+function requestOf(typed: Typed, method: string, url: string): ExampleRequest {
+  return {
+    method,
+    url,
+    ip: typed.ip?.trim() || undefined,
+    plan: typed.plan?.trim() || undefined,
+    location: typed.location?.trim() || undefined,
+    headers: pairsOf(typed.headers ?? ''),
+    attributes: Object.fromEntries(pairsOf(typed.attributes ?? '')),
+  };
+}
+
+interface TryRequestProps {
+  /** Both are absent while the draft isn't valid. */
+  document?: QuotaDocument;
+  policy?: ServicePolicy;
+}
+
+export function TryRequest({ document, policy }: TryRequestProps): ReactNode {
   const [typed, setTyped] = useState<Typed>({});
   const { method, url } = { ...exampleFor(policy), ...typed };
-  const explanation = useMemo(
-    () =>
-      policy &&
-      explainRequest(policy, {
-        method,
-        url,
-        ip: typed.ip || undefined,
-        plan: typed.plan || undefined,
-        location: typed.location || undefined,
-        headers: pairsOf(typed.headers ?? ''),
-        attributes: Object.fromEntries(pairsOf(typed.attributes ?? '')),
-      }),
-    [policy, method, url, typed],
-  );
+  const request = useMemo(() => requestOf(typed, method, url), [typed, method, url]);
+  const issues = exampleRequestSchema.safeParse(request).error?.issues ?? [];
   const bind = (field: keyof Typed): object => ({
     ...plainInput,
+    error: issues.filter(({ path }) => path[0] === field).map(({ message }) => `This ${message}.`)[0],
     value: { ...typed, method, url }[field] ?? '',
     onChange: ({ target }: ChangeEvent<HTMLInputElement>) =>
       setTyped({ ...typed, method, url, [field]: target.value }),
@@ -67,59 +80,32 @@ export function TryRequest({ policy }: { policy: ServicePolicy | undefined }): R
             <Textarea label="Stated attributes" placeholder="name: value" rows={1} {...bind('attributes')} />
           </Stack>
         </details>
-        {explanation ? (
-          <Outcome {...explanation} />
-        ) : (
-          <Text c="dimmed">This works once the draft is valid.</Text>
-        )}
+        {!document && <Text c="dimmed">This works once the draft is valid.</Text>}
+        {document && issues.length > 0 && <Text c="dimmed">This works once the request is valid.</Text>}
+        {document && issues.length === 0 && <Explained draft={document} request={request} />}
       </Stack>
     </Panel>
   );
 }
 
-function Outcome({ rules, exempt, notRouted, notes }: Explanation): ReactNode {
-  const matching = rules.filter(({ matches }) => matches);
-  const others = rules.filter(({ matches }) => !matches);
+/** The control plane asks the engine, since only it has the other services, the caller records and the blocks. */
+function Explained({ draft, request }: { draft: QuotaDocument; request: ExampleRequest }): ReactNode {
+  const { tenant } = useSession();
+  const current = useMemo(() => ({ request, drafts: [draft] }), [request, draft]);
+  const [body] = useDebouncedValue(current, TYPING_PAUSE_MS);
+  const query = useQuery({
+    queryKey: [explainRoutes.explainRequest.path, tenant, body],
+    queryFn: () => call(explainRoutes.explainRequest, { params: { tenant }, body }),
+    placeholderData: keepPreviousData,
+    // The request may hold an API key.
+    gcTime: 0,
+  });
+  const isOutdated = body !== current || query.isPlaceholderData;
   return (
-    <>
-      {exempt && <Text>This address is exempt, so no rule counts it.</Text>}
-      {matching.length === 0 && <Text>No rule matches, so nothing counts this request.</Text>}
-      {matching.slice(0, maxListed).map(({ name, mode, counts }) => (
-        <div key={name}>
-          <Group gap="xs" justify="space-between">
-            <Text fw={600} miw={0}>
-              {name}
-            </Text>
-            <Badge color={mode === 'shadow' ? 'gray' : undefined}>
-              {mode === 'shadow' ? 'Matches, in shadow' : 'Matches'}
-            </Badge>
-          </Group>
-          {counts.map(({ caller, shownAs, limit, override, fallback }) => (
-            <Text key={caller}>
-              {limit} for {shownAs}
-              {override !== undefined && `, by override ${override}`}
-              {fallback && ' (the request names no caller, so its address stands in)'}
-            </Text>
-          ))}
-        </div>
-      ))}
-      {matching.length > maxListed && <Text c="dimmed">and {matching.length - maxListed} more</Text>}
-      {others.length > 0 && (
-        <details className={classes.details}>
-          <summary>{counted(others.length, 'rule')} left out</summary>
-          {others.slice(0, maxListed).map(({ name, reason }) => (
-            <Text key={name} c="dimmed">
-              {name}: {reason}
-            </Text>
-          ))}
-          {others.length > maxListed && <Text c="dimmed">and {others.length - maxListed} more</Text>}
-        </details>
-      )}
-      {[...(notRouted ? [`The proxy wouldn’t bring it here: ${notRouted}.`] : []), ...notes].map((note) => (
-        <Text key={note} c="dimmed" fz="xs">
-          {note}
-        </Text>
-      ))}
-    </>
+    <Stack gap="sm" aria-busy={isOutdated} opacity={isOutdated ? 0.6 : 1}>
+      <Loaded query={query}>
+        {(explanation) => <ExplanationView {...explanation} drafted={draft.service} />}
+      </Loaded>
+    </Stack>
   );
 }

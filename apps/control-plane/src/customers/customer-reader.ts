@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { CustomerEntry } from '@weir/contracts';
-import type { CallerRecord } from '@weir/engine';
+import type { Block, CallerRecord } from '@weir/engine';
 import { Database } from '../database/database';
 import { blockEntry, recordEntry, type BlockRow, type CallerKey } from './entries';
 import { findRecords, type RecordRow } from './record-rows';
@@ -12,7 +12,20 @@ const CALLERS_PER_QUERY = 5000;
 export class CustomerReader {
   constructor(private readonly database: Database) {}
 
-  async recordsOf(tenant: string, callers: readonly string[]): Promise<CallerRecord[]> {
+  /** The records of these callers, then those of their accounts. */
+  async recordsWithAccounts(tenant: string, callers: Iterable<string>): Promise<CallerRecord[]> {
+    const members = await this.recordsOf(tenant, [...new Set(callers)]);
+    const accounts = new Set(members.flatMap(({ account }) => (account ? `account:${account}` : [])));
+    return [...members, ...(await this.recordsOf(tenant, [...accounts]))];
+  }
+
+  /** Also blocks that have ended, and have not been removed yet. */
+  async blocksOf(tenant: string, callers: string[]): Promise<Block[]> {
+    const rows = await this.database.client.block.findMany({ where: { tenant, caller: { in: callers } } });
+    return rows.map(({ caller, until }) => ({ caller, untilMs: until.getTime() }));
+  }
+
+  private async recordsOf(tenant: string, callers: readonly string[]): Promise<CallerRecord[]> {
     const records: CallerRecord[] = [];
     for (let start = 0; start < callers.length; start += CALLERS_PER_QUERY) {
       const rows = await findRecords(

@@ -61,9 +61,6 @@ export class LiveDocuments {
         ({ by, overrides }) =>
           by.some(({ kind }) => kind === 'account') || overrides.some(({ plans }) => plans),
       );
-    if (!usesRecords) return [];
-    const members = await this.customers.recordsOf(tenant, [...new Set(callers)]);
-    const accounts = new Set(members.flatMap(({ account }) => (account ? `account:${account}` : [])));
-    return [...members, ...(await this.customers.recordsOf(tenant, [...accounts]))];
+    return usesRecords ? this.customers.recordsWithAccounts(tenant, callers) : [];
   }
 }

@@ -45,26 +45,23 @@ export class VersionReader {
     return version === null ? undefined : this.read({ ...key, version });
   }
 
+  readAllLive(tenant: string): Promise<ServicePolicy[]> {
+    return this.readLiveWhere(tenant);
+  }
+
   /**
    * The tenant's live policies that can share a quota with `subject`, and perhaps some more.
    * All of a large tenant's documents are read only if `subject` is a shared quota itself.
    */
   async readLiveAround(tenant: string, subject: ServicePolicy): Promise<ServicePolicy[]> {
-    const read = async (OR?: object[]): Promise<ServicePolicy[]> => {
-      const rows = await this.database.client.version.findMany({
-        where: { state: 'live', service: { tenant }, OR },
-        select: { config: true },
-      });
-      return rows.map(policyOf);
-    };
-    const policies = await read([
+    const policies = await this.readLiveWhere(tenant, [
       { service: { name: subject.service } },
       { config: { contains: '"appliesTo"' } },
     ]);
     const isSharedQuota = [subject, ...policies].some(
       ({ service, appliesTo }) => service === subject.service && appliesTo,
     );
-    return isSharedQuota ? read() : policies;
+    return isSharedQuota ? this.readAllLive(tenant) : policies;
   }
 
   /** A service's publishes after `since`, newest first, each with the policy that it replaced. */
@@ -87,5 +84,13 @@ export class VersionReader {
       });
       yield { publishedAt: publishedAt!, replaced: replaced ? policyOf(replaced) : undefined };
     }
+  }
+
+  private async readLiveWhere(tenant: string, OR?: object[]): Promise<ServicePolicy[]> {
+    const rows = await this.database.client.version.findMany({
+      where: { state: 'live', service: { tenant }, OR },
+      select: { config: true },
+    });
+    return rows.map(policyOf);
   }
 }

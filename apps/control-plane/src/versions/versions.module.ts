@@ -27,6 +27,6 @@ import { VersionsController } from './versions.controller';
     ServicesService,
     VersionReader,
   ],
-  exports: [RouteClaims, VersionReader],
+  exports: [ConfigReader, RouteClaims, VersionReader],
 })
 export class VersionsModule {}

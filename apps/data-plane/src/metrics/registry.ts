@@ -1,5 +1,6 @@
-import type { Engine } from '@weir/engine';
+import type { Engine, Notice } from '@weir/engine';
 import type { Limiter } from '@weir/limiter';
+import { IDENTITY_WARNINGS } from '@weir/policy';
 import { collectDefaultMetrics, Counter, Gauge, Registry, type Aggregator } from 'prom-client';
 import type { ConfigSource } from '@weir/node';
 import type { ProxyStats } from '../proxy';
@@ -13,6 +14,8 @@ export interface Measured {
 
 type Series = [labels: Record<string, string>, value: number];
 type ReadMetric = () => number | Series[];
+
+const noticeSeries = ({ service, kind, count }: Notice): Series => [{ service, kind }, count];
 
 /**
  * A worker's metrics. Requests only add to plain numbers, which are read here at a scrape.
@@ -79,7 +82,18 @@ export function createRegistry({ engine, limiter, config, proxy }: Measured): Re
     'caller_fallbacks_total',
     'Requests whose stated caller was missing or not believed.',
     ['service', 'kind'],
-    () => engine.notices().map(({ service, kind, count }) => [{ service, kind }, count]),
+    () =>
+      engine
+        .notices()
+        .filter(({ kind }) => kind in IDENTITY_WARNINGS)
+        .map(noticeSeries),
+  );
+  declare(
+    'counter',
+    'notices_total',
+    'Requests that may not have counted as their rules meant.',
+    ['service', 'kind'],
+    () => engine.notices().map(noticeSeries),
   );
 
   declare('min', 'config_version', 'The version that every worker has reached.', ['service'], () =>

@@ -27,7 +27,7 @@ describe.each(lanes)('upstreams on %s', (_name, lean) => {
     const { url, port } = await stoppedUpstream();
     const proxy = await startProxy(lean, { upstream: url, rules: limitedTo('5/hour') });
     const answer = await proxy.call();
-    expect(answer).toMatchObject({ status: 502, headers: { 'x-ratelimit-remaining': '4' } });
+    expect(answer).toMatchObject({ status: 502, headers: { 'x-ratelimit-remaining': '5' } });
     expect(answer.body).not.toContain(String(port));
     await recordingUpstream(port);
     expect((await proxy.call()).status).toBe(200);

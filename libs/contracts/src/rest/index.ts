@@ -3,6 +3,7 @@ export * from './auth';
 export * from './caller-names';
 export * from './common';
 export * from './customers';
+export * from './explain';
 export * from './people';
 export * from './permissions';
 export * from './route';

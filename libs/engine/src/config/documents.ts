@@ -28,6 +28,7 @@ class EngineLimit implements ActiveLimit {
       remaining: 0,
       resetMs: 0,
       retryAfterMs: 0,
+      payment: undefined,
       active: this,
     };
   }

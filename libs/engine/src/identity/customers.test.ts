@@ -116,10 +116,10 @@ describe('metered cost', () => {
       { name: 'requests', by: 'ip', limit: '10/day' },
       { name: 'tokens', by: 'ip', limit: '2400/day', unit: 'tokens', costHeader: 'X-Tokens' },
     ];
-    const { engine, send, service, clock } = startEngine({ rules });
+    const { engine, open, send, service, clock } = startEngine({ rules });
     const charge = (stated, id?) => engine.charge(service(), requestOf({ stated }), id);
     const left = () => send({ stated: { cost: 0 } }).limits.map(({ remaining }) => remaining);
-    return { engine, send, charge, left, clock };
+    return { open, send, charge, left, clock };
   }
 
   it('is paid ahead, charged afterwards once, and refunded', async () => {

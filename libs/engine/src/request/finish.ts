@@ -7,7 +7,7 @@ import { reportedCost } from './costs';
 
 interface Payment {
   readonly claims: readonly LimitStatus[];
-  /** When the limiter was asked. An earlier time than the true one only makes a refund smaller. */
+  /** When the limiter was asked. */
   readonly paidAtMs: number;
 }
 
@@ -44,6 +44,7 @@ export class Settlement {
     this.payments = this.payments.map(({ claims, paidAtMs }) => {
       const refunded = claims.filter(isRefunded);
       if (refunded.length > 0) this.limiter.refund(refunded, Math.max(0, this.now() - paidAtMs));
+      refunded.forEach(restoreRemaining);
       return { claims: claims.filter((claim) => !isRefunded(claim)), paidAtMs };
     });
     this.unpriced = this.unpriced.filter((claim) => !isRefunded(claim));
@@ -80,6 +81,14 @@ export class Settlement {
     this.unpriced = this.unpriced.filter((claim) => costUnder(ruleOf(claim)) === undefined);
     if (charges.length > 0) this.limiter.chargeLater(charges);
   }
+}
+
+/** The client is told what it has left after the refund. */
+function restoreRemaining(claim: LimitStatus): void {
+  claim.remaining = Math.min(
+    claim.remaining + claim.cost,
+    Math.max(claim.remaining, claim.active.rate.burst),
+  );
 }
 
 function hasCostHeader({ active }: LimitStatus): boolean {

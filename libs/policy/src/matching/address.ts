@@ -65,6 +65,13 @@ export function formatAddress(address: Address): string {
   return new ipaddr.IPv6(groups).toRFC5952String();
 }
 
+/** Every range that holds the address, as `formatRange` writes it. */
+export function enclosingRanges(address: Address): string[] {
+  return Array.from({ length: widthOf(address) + 1 }, (_, length) =>
+    formatRange(rangeAround(address, length)),
+  );
+}
+
 /** The addresses that count as one caller with this one. */
 export function subscriberOf(address: Address): AddressRange {
   return rangeAround(address, Math.min(widthOf(address), SUBSCRIBER_PREFIX_LENGTH));

@@ -63,6 +63,11 @@ export class CountedBy {
     return caller;
   }
 
+  /** Whether `caller` takes the address for any part. */
+  fallsBack(identity: RequestIdentity, matchContext: MatchContext): boolean {
+    return [this.first, ...this.others].some((part) => !valueOf(part, identity, matchContext));
+  }
+
   /** Whether the request gives every part itself. The peer's address doesn't count: it may be a gateway's. */
   isStated(identity: RequestIdentity, matchContext: MatchContext): boolean {
     return [this.first, ...this.others].every((part) =>

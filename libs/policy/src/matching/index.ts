@@ -1,5 +1,6 @@
 export {
   canonicalRange,
+  enclosingRanges,
   formatAddress,
   parseAddress,
   parseCallerRange,
@@ -9,8 +10,7 @@ export {
 export { CallerCache, callerNamed, type Caller } from './caller-cache';
 export { callerParts, canonicalCaller, formatCaller, parseCaller } from './caller-names';
 export { userInClaims } from './claims';
-export { routeExample, type ExampleRequest } from './example-request';
-export { explainRequest, type CountExplanation, type Explanation, type RuleExplanation } from './explain';
+export type { Mismatch } from './conditions';
 export { canonicalHost } from './host';
 export { appended } from './lists';
 export {
@@ -23,6 +23,7 @@ export {
   type PathPattern,
 } from './path-pattern';
 export { RangeMap, rangeSetOf, type RangeSet } from './range-map';
+export { readingsOf } from './readings';
 export { ownValue, preflightMethodOf, type RequestFacts, type StatedFacts } from './request';
 export { isProxying, Routes, takesOn } from './routes';
 export { RuleSet, type CompiledRule, type Match } from './rule-set';

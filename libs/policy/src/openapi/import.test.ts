@@ -1,5 +1,13 @@
 import fc from 'fast-check';
-import { explainRequest, importOpenApi, resolveDocument, toYaml } from '..';
+import {
+  CallerCache,
+  importOpenApi,
+  rangeSetOf,
+  RequestIdentity,
+  resolveDocument,
+  RuleSet,
+  toYaml,
+} from '..';
 
 const imported = (description, options = {}) =>
   importOpenApi(JSON.stringify({ openapi: '3.1.0', ...description }), { service: 'api', ...options });
@@ -7,8 +15,14 @@ const pathsOf = (description) => imported(description).document.rules.map(({ mat
 const get = { get: {} };
 
 function rulesFor(document, method, url) {
-  const { rules } = explainRequest(resolveDocument(document), { method, url });
-  return rules.filter(({ matches }) => matches).map(({ name }) => name);
+  const policy = resolveDocument(document);
+  const request = { method, target: url, peer: '127.0.0.1', peerIsGateway: false, header: () => undefined };
+  const identity = new RequestIdentity(request, policy, {
+    callers: new CallerCache(),
+    trustedProxies: rangeSetOf([]),
+  });
+  const matches = new RuleSet(policy.rules.map((rule) => ({ rule }))).match(identity, []);
+  return matches.map(({ compiled }) => compiled.entry.rule.name);
 }
 
 test('a literal path wins over a template, as it does in a router', () => {

@@ -71,7 +71,7 @@ export function rawUpstream(onRequest) {
 export async function startProxy(leanLane, document, { trustedProxies = [], ca, ...options }: Options = {}) {
   const clock = { ms: Date.UTC(2030, 0, 1) };
   const limiter = createMemoryLimiter({ now: () => clock.ms });
-  const engine = createEngine({ limiter, location: 'default', trustedProxies });
+  const engine = createEngine({ limiter, location: 'default', trustedProxies, now: () => clock.ms });
   let version = 0;
   const publish = (next) => {
     const checked = checkDocument({ service: 'shop', rules: [], ...next });

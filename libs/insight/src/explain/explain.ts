@@ -1,0 +1,112 @@
+import type { ExampleRequest, Explanation } from '@weir/contracts';
+import { createEngine, type Block, type CallerRecord, type Engine, type RequestTrace } from '@weir/engine';
+import { createMemoryLimiter } from '@weir/limiter';
+import {
+  callerNamed,
+  isProxying,
+  userInClaims,
+  type Caller,
+  type JwtSource,
+  type RequestIdentity,
+  type ServicePolicy,
+} from '@weir/policy';
+import { decodeJwt } from 'jose/jwt/decode';
+import { factsOf } from './example-request';
+import { askedService, routedService, type ChosenService } from './routing';
+import { explanationOf } from './wording';
+
+export interface StoredCustomers {
+  records: CallerRecord[];
+  blocks: Block[];
+}
+
+interface ExplainOptions {
+  tenant: string;
+  /** The documents that the question is about. Each replaces the live one of its name. */
+  drafts: readonly ServicePolicy[];
+  /** The tenant's live documents. */
+  live?: readonly ServicePolicy[];
+  /** The service to ask, in place of the one that the request leads to. */
+  service?: string;
+  /** Reads the records and blocks that may apply to these keys and users, their accounts, and this client. */
+  customersOf?(callers: string[], client: Caller): Promise<StoredCustomers>;
+}
+
+/** What a node would make of a request, from an engine like its own. Undefined where there is no service to ask. */
+export async function explainRequest(
+  example: ExampleRequest,
+  options: ExplainOptions,
+): Promise<Explanation | undefined> {
+  const { tenant, drafts, live = [] } = options;
+  const drafted = new Set(drafts.map(({ service }) => service));
+  // Of two documents with one route the later has it, and a draft can't take a route from a live service.
+  const policies = [...drafts, ...live.filter(({ service }) => !drafted.has(service))];
+  const limiter = createMemoryLimiter();
+  try {
+    const location = example.location ?? 'default';
+    const engine = createEngine({ limiter, location, trustedProxies: [], userOfToken: claimedUser });
+    engine.configure(policies.map((policy) => ({ tenant, version: 0, policy })));
+    const chosen = chooseService(engine, example, options);
+    if (!chosen) return undefined;
+    const trace = (): Promise<RequestTrace> => engine.trace(chosen.service, factsOf(example, chosen.host));
+    // A node holds every record. Here a first pass finds out whose records to read.
+    await addCustomers(engine, (await trace()).identity, example.plan, options);
+    return explanationOf(chosen, await trace());
+  } finally {
+    await limiter.close();
+  }
+}
+
+function chooseService(
+  engine: Engine,
+  example: ExampleRequest,
+  options: ExplainOptions,
+): ChosenService | undefined {
+  const name = options.service ?? onlyService(options.drafts);
+  const named = name === undefined ? undefined : engine.service(`${options.tenant}/${name}`);
+  // A service without an upstream is called by name, so no route can take a request from it.
+  const isCalledByName = named && !named.config.policy.appliesTo && !isProxying(named.config.policy);
+  const routed =
+    options.service === undefined && !isCalledByName ? routedService(engine, example, named) : undefined;
+  return routed ?? (named && askedService(engine, example, named));
+}
+
+/** Where the drafts hold a single service, a request that leads nowhere is explained for that one. */
+function onlyService(drafts: readonly ServicePolicy[]): string | undefined {
+  const services = drafts.length > 1 ? drafts.filter(({ appliesTo }) => !appliesTo) : drafts;
+  return services.length === 1 ? services[0]?.service : undefined;
+}
+
+async function addCustomers(
+  engine: Engine,
+  identity: RequestIdentity,
+  plan: string | undefined,
+  options: ExplainOptions,
+): Promise<void> {
+  const { tenant } = options;
+  const callers = callersOf(identity);
+  const { records = [], blocks = [] } = (await options.customersOf?.(callers, identity.address())) ?? {};
+  for (const block of blocks) engine.customers.putBlock(tenant, block);
+  for (const record of records) engine.customers.putRecord(tenant, record);
+  if (plan === undefined) return;
+  for (const caller of callers) {
+    const account = identity.identityContext.membershipOf(callerNamed(caller))?.account?.name;
+    engine.customers.putRecord(tenant, { caller, plan, account: account?.slice('account:'.length) });
+  }
+}
+
+/** The keys and users that the request names: several, where it repeats a header. */
+function callersOf(identity: RequestIdentity | undefined): string[] {
+  if (!identity) return [];
+  const own = [identity.apiKey(), identity.user()].flatMap((caller) => caller?.name ?? []);
+  return [...new Set([...own, ...callersOf(identity.alternative)])];
+}
+
+/** Nobody fetches a key set for a typed request, so its token is read without being verified. */
+function claimedUser({ claim }: JwtSource, token: string): string | undefined {
+  try {
+    return userInClaims(decodeJwt(token), claim);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,82 @@
+// The engine's trace of a request, in words.
+import type { CountExplanation, Explanation, RuleExplanation } from '@weir/contracts';
+import type { RequestTrace, TracedCount, TracedRule } from '@weir/engine';
+import { describeLimits, formatCaller, readingsOf, type Mismatch, type Rule } from '@weir/policy';
+import type { ChosenService } from './routing';
+
+export function explanationOf({ service, notRouted }: ChosenService, trace: RequestTrace): Explanation {
+  const { identity, blocked, exempt, upstreams } = trace;
+  const lacksUpstream = upstreams.length === 0;
+  return {
+    service: service.config.policy.service,
+    notRouted:
+      notRouted ?? (lacksUpstream ? 'neither the service nor a matching rule names an upstream' : undefined),
+    client: identity.address().name,
+    blocked,
+    exempt,
+    upstreams: [...upstreams],
+    rules: trace.rules.map(ruleExplanationOf),
+    notes: notesOn(trace),
+  };
+}
+
+function ruleExplanationOf({ rule: { rule, owner }, mismatch, counts }: TracedRule): RuleExplanation {
+  return {
+    name: rule.name,
+    owner,
+    mode: rule.mode,
+    matches: !mismatch,
+    reason: mismatch && reasonFor(mismatch, rule),
+    counts: counts.map((count) => countExplanationOf(count, rule)),
+  };
+}
+
+function countExplanationOf(
+  { caller, isFallback, override: index }: TracedCount,
+  rule: Rule,
+): CountExplanation {
+  const override = rule.overrides[index];
+  const rates = override?.limits ?? rule.limits;
+  return {
+    caller,
+    shownAs: formatCaller(caller),
+    fallback: isFallback,
+    override: override && (override.name ?? String(index + 1)),
+    limit: describeLimits(rates, rule.unit),
+    rates,
+  };
+}
+
+function reasonFor(mismatch: Mismatch, { match }: Rule): string {
+  switch (mismatch.on) {
+    case 'path':
+      return `the path doesn't fit ${match.path}`;
+    case 'method':
+      return `the method isn't ${match.methods?.join(' or ')}`;
+    case 'except':
+      return 'the path is one of its exceptions';
+    case 'header':
+    case 'attribute': {
+      const expected = (mismatch.on === 'header' ? match.headers : match.attributes)[mismatch.name] ?? '';
+      return `the ${mismatch.on} ${mismatch.name} isn't ${formatCaller(expected)}`;
+    }
+  }
+}
+
+function notesOn({ identity, isPreflight }: RequestTrace): string[] {
+  const { user: source } = identity.policy;
+  const [plan, account] = [identity.plan('either'), identity.account()];
+  const notes = [
+    source &&
+      identity.user() &&
+      ('header' in source
+        ? `${source.header} is believed here; a data plane believes it only from WEIR_TRUSTED_PROXIES.`
+        : 'The token is taken at its word here; a data plane verifies it first.'),
+    plan && `The caller is on the plan ${plan}.`,
+    account && `The caller belongs to ${formatCaller(account.name)}.`,
+    isPreflight && 'This is a CORS preflight. Preflights are counted apart.',
+    readingsOf(identity.request.target ?? '/').length > 1 &&
+      'Servers disagree on what this path means. A rule applies if it fits any of the readings.',
+  ];
+  return notes.filter((note): note is string => Boolean(note));
+}
