@@ -2,7 +2,7 @@ import { Alert, Badge, Group, Modal, Progress, Stack, Text, TextInput, Title } f
 import { notifications } from '@mantine/notifications';
 import { IconSearch } from '@tabler/icons-react';
 import { useMutation } from '@tanstack/react-query';
-import { blockCallerSchema, usageRoutes, type Allowance, type CallerStanding } from '@weir/contracts';
+import { blockCallerSchema, usageRoutes, type Allowance, type CallerAllowances } from '@weir/contracts';
 import { canonicalCaller, formatCaller, resolveDocument, type QuotaDocument } from '@weir/policy';
 import { useState, type ReactNode, type SubmitEvent } from 'react';
 import { call } from '../api/client';
@@ -128,7 +128,7 @@ function InLocation({
   location,
   isNamed,
 }: {
-  location: CallerStanding['locations'][number];
+  location: CallerAllowances['locations'][number];
   isNamed: boolean;
 }): ReactNode {
   const { name, reachable, limits } = location;
