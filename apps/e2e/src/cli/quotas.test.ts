@@ -144,3 +144,16 @@ it('applies a large document, and passes on its warnings', async () => {
     stderr: expect.stringMatching(/^warning: large: rules\[0\]\.by: /),
   });
 });
+
+it('explains a file beside the live shared quotas and caller records', async () => {
+  const rules = [{ name: 'month', by: 'account', limit: '500/day' }];
+  await plane.api.publish({ service: 'account-total', appliesTo: ['maps'], rules });
+  await plane.api.must('PUT', '/tenants/default/callers', {
+    items: [{ caller: 'apiKey:k1', account: 'acme' }],
+  });
+  const args = ['explain', files(quota('maps', '5/s')), 'GET', '/', '-H', 'x-api-key: k1'];
+  expect((await owner(...args)).stdout).not.toContain('account-total');
+  expect((await owner(...args, '--remote', '--service', 'maps')).stdout).toMatch(
+    /5 a second\s+month \(from account-total\)\s+caller: account:acme\s+limit: 500 a day/,
+  );
+});
