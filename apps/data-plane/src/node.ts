@@ -40,13 +40,17 @@ export async function startDataPlane({ environment, configPath, log }: DataPlane
   const watched = await openNodeFiles(settings, log, configPath);
   const files = watched.first;
   const nodeId = nodeIdOf(settings);
-  const count = settings.WEIR_WORKERS ?? (settings.REDIS_URL ? availableParallelism() : 1);
+  const count = workerCountOf(settings);
   const workers =
     count === 1
       ? await startWorker(settings, { nodeId, workerId: '0' }, files, log)
       : await new Supervisor({ count, nodeId, environment, files, log }).start();
   watched.watch((changed) => workers.useFiles(changed));
   return { ...urlsOf(settings), reload: () => watched.reload(), close: () => workers.close() };
+}
+
+function workerCountOf(settings: Settings): number {
+  return settings.WEIR_WORKERS ?? (settings.REDIS_URL ? availableParallelism() : 1);
 }
 
 export function nodeIdOf(settings: Settings): string {
@@ -69,9 +73,10 @@ export async function startWorker(
   } = settings;
   const worker = new Worker(settings, identity, await openLimiter(redisUrl, storeTimeoutMs, log), log);
   const { member } = worker;
-  const fileSource = files.config && (await followFiles(member, files.config, redisUrl));
+  const fleet = redisUrl ? { redisUrl, dataDirectory, localWorkers: workerCountOf(settings) } : undefined;
+  const fileSource = files.config && (await followFiles(member, files.config, fleet));
   if (!fileSource) worker.reporting = reportThroughRedis(member, reportingOf(settings), redisUrl!);
-  const source = fileSource ?? (await followControlPlane(member, redisUrl!, dataDirectory));
+  const source = fileSource ?? (await followControlPlane(member, fleet!));
   await worker.serve(source, files.certificate, scrape);
   return {
     worker,

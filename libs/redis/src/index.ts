@@ -1,4 +1,5 @@
 export { connectRedis, primariesOf, whenReady, type RedisClient } from './connect';
 export { warnOfEviction } from './eviction';
+export { missingChannelRight } from './missing-right';
 export { subscribeRedis, type Subscription } from './subscribe';
 export { describeRedisUrl, parseRedisUrl, redisUrlSetting } from './url';

@@ -6,6 +6,8 @@ export interface SubscribeOptions extends ConnectOptions {
   onMessage(channel: string, message: string): void;
   /** Called once subscribed, and again after each gap in which messages may have been lost. */
   onSubscribed?(): void;
+  /** Called for each attempt to subscribe that fails. There is one every second. */
+  onFailure?(error: unknown): void;
 }
 
 export interface Subscription {
@@ -28,7 +30,10 @@ export function subscribeRedis(url: string, options: SubscribeOptions): Subscrip
         subscribed = true;
         options.onSubscribed?.();
       },
-      () => (subscribed = false),
+      (error) => {
+        subscribed = false;
+        options.onFailure?.(error);
+      },
     );
   }
 

@@ -40,7 +40,11 @@ export async function tenantStatus(options: RemoteOptions): Promise<void> {
       : [`The tenant ${tenant} has no services.`],
     nodes.length > 0
       ? table(['NODE', 'LOCATION', 'WORKERS', 'CONFIG', 'COUNTING'], nodeRows)
-      : [locations.every(({ reachable }) => reachable) ? 'No node is running.' : 'No node can be heard.'],
+      : [
+          locations.every(({ reachable, problem }) => reachable && !problem)
+            ? 'No node is running.'
+            : 'No node can be heard.',
+        ],
     undelivered(locations),
   );
   print(options, { services, nodes, locations }, lines);

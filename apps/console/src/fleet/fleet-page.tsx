@@ -113,10 +113,11 @@ function LocationState({
 }: {
   location: FleetLocation;
 }): ReactNode {
-  if (reachable && delivered) return <Status tone="good">Has every change</Status>;
+  if (reachable && delivered && !problem) return <Status tone="good">Has every change</Status>;
+  const state = delivered ? 'Needs attention' : 'Not yet delivered';
   return (
     <>
-      <Status tone={problem ? 'bad' : 'waiting'}>{reachable ? 'Not yet delivered' : 'Out of reach'}</Status>
+      <Status tone={problem ? 'bad' : 'waiting'}>{reachable ? state : 'Out of reach'}</Status>
       <Detail>{problem}</Detail>
     </>
   );

@@ -52,7 +52,7 @@ export class BlocksService {
         throw new ApiProblem(
           422,
           'too-many-blocks',
-          `A tenant holds at max ${max} blocks. Lift some, or block ranges.`,
+          `A tenant holds at most ${max} blocks. Lift some, or block ranges.`,
         );
       }
       const update = { reason, until, createdBy: actor.name, createdAt: new Date() };

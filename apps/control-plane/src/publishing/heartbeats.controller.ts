@@ -15,9 +15,13 @@ export class HeartbeatsController {
     if (heartbeat) this.locations.named(location)?.recordHeartbeat(heartbeat);
   }
 
-  /** Heartbeats sent before the subscription were lost, and with them the workers' lists of services. */
   @EventPattern<string>(fleetEvents.subscribed)
   onSubscribed(@Ctx() { location }: LocationEventContext): void {
-    this.locations.named(location)?.requestRollCall();
+    this.locations.named(location)?.onSubscribed();
+  }
+
+  @EventPattern<string>(fleetEvents.refused)
+  onRefused(@Payload() missingRight: string, @Ctx() { location }: LocationEventContext): void {
+    this.locations.named(location)?.missingRights.set('subscribe', missingRight);
   }
 }

@@ -26,6 +26,8 @@ export const fleetKeys = {
   customerSnapshot: (id: string): string => `weir:{fleet}:customers:snapshot:${id}`,
   /** A sorted set of the workers that share this Redis, by when each was last seen. */
   workers: 'weir:{fleet}:workers',
+  /** Text that names the channel rights which a node lacks, and so can't report in a heartbeat. It soon expires. */
+  missingRights: 'weir:{fleet}:missing-rights',
 } as const;
 
 const revisionText = z.string().regex(/^\d+$/).transform(Number).pipe(revisionSchema);

@@ -1,4 +1,4 @@
-import { startHeartbeats } from '../fleet/fleet-link';
+import { startHeartbeats, type LinkOptions } from '../fleet/fleet-link';
 import { joinFleet } from '../fleet/join-fleet';
 import type { Member } from '../member';
 import type { ConfigSource } from './config-source';
@@ -8,12 +8,17 @@ export interface FileSource extends ConfigSource {
   use(files: FileConfig): void;
 }
 
-export async function followControlPlane(
-  member: Member,
-  redisUrl: string,
-  dataDirectory: string,
-): Promise<ConfigSource> {
-  const fleet = await joinFleet({ ...member, redisUrl, dataDirectory, savesToDisk: member.workerId === '0' });
+/** Where a worker finds the rest of its fleet. */
+export type FleetSettings = Pick<LinkOptions, 'redisUrl' | 'dataDirectory' | 'localWorkers'>;
+
+const linkOptions = (member: Member, settings: FleetSettings): LinkOptions => ({
+  ...member,
+  ...settings,
+  savesToDisk: member.workerId === '0',
+});
+
+export async function followControlPlane(member: Member, settings: FleetSettings): Promise<ConfigSource> {
+  const fleet = await joinFleet(linkOptions(member, settings));
   return {
     ready: () => fleet.ready(),
     behind: () => fleet.stats().behind,
@@ -25,11 +30,15 @@ export async function followControlPlane(
   };
 }
 
-export async function followFiles(member: Member, first: FileConfig, redisUrl?: string): Promise<FileSource> {
+export async function followFiles(
+  member: Member,
+  first: FileConfig,
+  settings?: FleetSettings,
+): Promise<FileSource> {
   let files = first;
   member.engine.configure(files.services);
   // Heartbeats tell each worker its share of a limit for when Redis is away.
-  const heartbeats = redisUrl ? await startHeartbeats({ ...member, redisUrl }) : undefined;
+  const heartbeats = settings && (await startHeartbeats(linkOptions(member, settings)));
   return {
     use(changed) {
       files = changed;

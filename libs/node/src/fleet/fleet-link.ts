@@ -11,6 +11,7 @@ import {
 } from '@weir/contracts';
 import {
   connectRedis,
+  missingChannelRight,
   parseRedisUrl,
   subscribeRedis,
   whenReady,
@@ -20,12 +21,11 @@ import {
 import { BackgroundTask } from '@weir/runtime';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import type { Member } from '../member';
-import countWorkers from './count-workers.lua';
 import { describeWorker, type WorkerState } from './describe-worker';
 import { readJson } from './read-json';
+import { WorkerCount, type WorkerCountOptions } from './worker-count';
 
-export interface LinkOptions extends Member {
+export interface LinkOptions extends WorkerCountOptions {
   redisUrl: string;
 }
 
@@ -40,23 +40,21 @@ const GOODBYE_TIMEOUT_MS = 500;
 const PENDING_WORK_TIMEOUT_MS = 3000;
 /** Bounds the heartbeats that a burst of publishes or roll calls can cause. */
 const MIN_HEARTBEAT_GAP_MS = 50;
-/** A Redis that has just come back knows few of its workers, so the count is the highest of the last few. */
-const COUNTS_KEPT = 3;
 
 const withTimeout = (waitMs: number, work: unknown): Promise<unknown> =>
   Promise.race([work, sleep(waitMs, undefined, { ref: false })]);
 
 const packetSchema = z.object({ data: fleetMessageSchema });
 
-/** A worker's connection to its fleet: it receives messages, sends heartbeats, and counts the workers that share its Redis. */
+/** A worker's connection to its fleet: it receives messages, sends heartbeats and counts the other workers. */
 export class FleetLink {
   readonly redis: RedisClient;
+  readonly workerCount: WorkerCount;
   private readonly channels: FleetChannels;
-  private readonly member: string;
   private readonly heartbeats: BackgroundTask;
   private subscription: Subscription | undefined;
   private timer: NodeJS.Timeout | undefined;
-  private counts = [1];
+  private readonly missingRights = new Map<'publish' | 'subscribe', string>();
   private announcedTag: string | undefined;
 
   constructor(
@@ -65,7 +63,7 @@ export class FleetLink {
   ) {
     this.redis = connectRedis(options.redisUrl, { name: 'fleet', log: options.log });
     this.channels = fleetChannels(parseRedisUrl(options.redisUrl).database);
-    this.member = `${options.nodeId}/${options.workerId}`;
+    this.workerCount = new WorkerCount(options, this.redis);
     this.heartbeats = new BackgroundTask("A heartbeat can't be sent", options.log, async () => {
       await this.send(describeWorker(options, callbacks.state()));
       await sleep(MIN_HEARTBEAT_GAP_MS, undefined, { ref: false });
@@ -76,19 +74,10 @@ export class FleetLink {
     return this.redis.status === 'ready';
   }
 
-  get workers(): number {
-    return Math.max(...this.counts);
-  }
-
-  /** Sets the count of workers to use until Redis gives one. */
-  assumeWorkers(workers: number): void {
-    this.counts = [workers];
-    this.options.limiter.setWorkerCount(workers);
-  }
-
   /** Resolves once Redis is connected, or soon if it isn't. */
   async start(): Promise<void> {
     const { redisUrl, log } = this.options;
+    await this.workerCount.load();
     const connected = whenReady(this.redis, CONNECT_TIMEOUT_MS);
     this.subscription = subscribeRedis(redisUrl, {
       name: 'fleet-messages',
@@ -96,14 +85,18 @@ export class FleetLink {
       channels: [this.channels.notices],
       // The subscription may be quicker than the other connection, which polls once it is ready.
       onMessage: (_, text) => this.connected && this.onMessage(text),
-      onSubscribed: () => this.connected && this.poll(),
+      onSubscribed: () => {
+        this.missingRights.delete('subscribe');
+        if (this.connected) this.poll();
+      },
+      onFailure: (error) => this.noteRefusal('subscribe', this.channels.notices, error),
     });
     this.redis.on('ready', () => this.poll());
     this.timer = setInterval(() => {
       this.poll();
-      void this.count();
+      void this.workerCount.refresh();
     }, HEARTBEAT_INTERVAL_MS).unref();
-    if (await connected) await this.count();
+    if (await connected) await this.workerCount.refresh();
   }
 
   sendHeartbeat(): void {
@@ -117,11 +110,11 @@ export class FleetLink {
     this.subscription?.close();
     const goodbyes = Promise.allSettled([
       this.send({ ...describeWorker(this.options, this.callbacks.state()), goodbye: true }),
-      this.redis.zrem(fleetKeys.workers, this.member),
+      this.workerCount.leave(),
     ]);
     await Promise.all([
       withTimeout(GOODBYE_TIMEOUT_MS, goodbyes),
-      withTimeout(PENDING_WORK_TIMEOUT_MS, pendingWork),
+      withTimeout(PENDING_WORK_TIMEOUT_MS, Promise.all([pendingWork, this.workerCount.stop()])),
     ]);
     this.redis.disconnect();
   }
@@ -144,21 +137,26 @@ export class FleetLink {
     this.sendHeartbeat();
   }
 
-  // The connection logs its own failures, and the next beat makes up for a lost one.
+  // The connection logs its own failures, and the next heartbeat makes up for a lost one.
   private async send(heartbeat: Heartbeat): Promise<void> {
+    // A worker that lacks a right may miss a roll call, so it lists its services every time.
     if (heartbeat.servicesTag === this.announcedTag) delete heartbeat.services;
-    this.announcedTag = heartbeat.servicesTag;
+    this.announcedTag = this.missingRights.size === 0 ? heartbeat.servicesTag : undefined;
     const { heartbeats } = this.channels;
-    await this.redis.publish(heartbeats, transportPacket(heartbeats, heartbeat)).catch(() => {});
+    await this.redis.publish(heartbeats, transportPacket(heartbeats, heartbeat)).then(
+      () => this.missingRights.delete('publish'),
+      (error) => this.noteRefusal('publish', heartbeats, error),
+    );
+    if (this.missingRights.size === 0) return;
+    const text = [...this.missingRights.values()].sort().join('. ');
+    await this.redis.set(fleetKeys.missingRights, text, 'PX', WORKER_LIFETIME_MS).catch(() => {});
   }
 
-  private async count(): Promise<void> {
-    const count = await this.redis
-      .eval(countWorkers, 1, fleetKeys.workers, this.member, WORKER_LIFETIME_MS)
-      .catch(() => undefined);
-    if (typeof count !== 'number') return;
-    this.counts = [...this.counts, count].slice(-COUNTS_KEPT);
-    this.options.limiter.setWorkerCount(this.workers);
+  private noteRefusal(command: 'publish' | 'subscribe', channel: string, error: unknown): void {
+    const missing = missingChannelRight(this.options.redisUrl, command, channel, error);
+    if (!missing || this.missingRights.has(command)) return;
+    this.missingRights.set(command, missing);
+    this.options.log.warn(missing);
   }
 }
 

@@ -50,6 +50,7 @@ test('counts the workers in its Redis without a control plane, those run from fi
   const fromFiles = await startHeartbeats({
     ...workerParts().options,
     redisUrl: rig.server.url,
+    dataDirectory: rig.directory,
     nodeId: 'other',
   });
   try {

@@ -7,12 +7,6 @@ import { RedisCopy } from './redis-copy';
 import { RunningServices } from './running-services';
 import { ServiceFollower } from './service-follower';
 
-export interface FleetOptions extends LinkOptions {
-  dataDirectory: string;
-  /** One worker of a node is enough. More do no harm. */
-  savesToDisk: boolean;
-}
-
 export interface FleetStats {
   /** The worker may lack something: its last pull failed, or Redis holds what it couldn't use. */
   behind: boolean;
@@ -35,8 +29,8 @@ export interface FleetSession {
 const CUSTOMERS_TIMEOUT_MS = 30_000;
 
 /** Has a worker follow the control plane's copy in Redis. Resolves once the disk and Redis have each been tried. */
-export async function joinFleet(options: FleetOptions): Promise<FleetSession> {
-  const { engine, location, log } = options;
+export async function joinFleet(options: LinkOptions): Promise<FleetSession> {
+  const { engine, log } = options;
   const services = new RunningServices(options);
   const customers = new CustomerSet(engine.customers);
   const files = new LastGoodFiles(options.dataDirectory);
@@ -52,27 +46,17 @@ export async function joinFleet(options: FleetOptions): Promise<FleetSession> {
   const serviceFollower = new ServiceFollower(services, copy, files, log);
   const customerFollower = new CustomerFollower(customers, copy, files);
 
-  let savedWorkers: number | undefined;
   const loads = [
     new BackgroundTask("The last good config on disk can't be read", log, () => serviceFollower.load()),
     new BackgroundTask("The caller records and blocks on disk can't be read", log, () =>
       customerFollower.load(),
     ),
-    new BackgroundTask("The count of workers on disk can't be read", log, async () => {
-      savedWorkers = await files.readWorkerCount(location);
-      if (savedWorkers) link.assumeWorkers(savedWorkers);
-    }),
   ];
   const saves = [
     new BackgroundTask("The config can't be saved to disk", log, () => serviceFollower.save()),
     new BackgroundTask("The caller records and blocks can't be saved to disk", log, () =>
       customerFollower.save(),
     ),
-    new BackgroundTask("The count of workers can't be saved to disk", log, async () => {
-      const { workers } = link;
-      if (workers !== (savedWorkers ?? 1)) await files.saveWorkerCount(location, workers);
-      savedWorkers = workers;
-    }),
   ];
   const save = (): Promise<unknown> => runAll(options.savesToDisk ? saves : []);
 
@@ -114,8 +98,8 @@ export async function joinFleet(options: FleetOptions): Promise<FleetSession> {
           Object.values(pulls).some(({ problem }) => problem),
         pullFailures: failuresOf(Object.values(pulls)),
         unreadableServices,
-        diskFailures: failuresOf([...loads, ...saves]),
-        workers: link.workers,
+        diskFailures: failuresOf([...loads, ...saves]) + link.workerCount.diskFailures,
+        workers: link.workerCount.workers,
       };
     },
     async close() {

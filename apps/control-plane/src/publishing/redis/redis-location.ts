@@ -1,17 +1,25 @@
 import {
   FLEET_FORMAT,
   fleetChannels,
+  fleetKeys,
   type FleetChannels,
   type FleetMessage,
   type Heartbeat,
 } from '@weir/contracts';
-import { connectRedis, describeRedisUrl, parseRedisUrl, type RedisClient } from '@weir/redis';
+import {
+  connectRedis,
+  describeRedisUrl,
+  missingChannelRight,
+  parseRedisUrl,
+  type RedisClient,
+} from '@weir/redis';
 import { BackgroundTask } from '@weir/runtime';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lastValueFrom } from 'rxjs';
 import type { Location, LocationContext, LocationState } from '../location';
 import type { LocationSetting } from '../settings';
 import { CustomerCopy } from './customer-copy';
+import { MissingRights } from './missing-rights';
 import { ServiceCopy } from './service-copy';
 import { TransportClient } from './transport';
 
@@ -23,12 +31,16 @@ export class RedisLocation implements Location {
   readonly name: string;
   readonly url: string;
   readonly redis: RedisClient;
+  readonly missingRights: MissingRights;
   private readonly channels: FleetChannels;
   private readonly client: TransportClient;
 
   private readonly serviceCopy: ServiceCopy;
   private readonly customerCopy: CustomerCopy;
-  private readonly tasks: Record<'services' | 'customers' | 'snapshot' | 'rollCall', BackgroundTask>;
+  private readonly tasks: Record<
+    'services' | 'customers' | 'snapshot' | 'rollCall' | 'nodeRights',
+    BackgroundTask
+  >;
   private readonly stopping = new AbortController();
   private rollCallRequested = false;
 
@@ -41,6 +53,7 @@ export class RedisLocation implements Location {
     this.url = url;
     this.redis = connectRedis(url, { name: 'publishing', log });
     this.channels = fleetChannels(parseRedisUrl(url).database);
+    this.missingRights = new MissingRights(log);
     this.serviceCopy = new ServiceCopy(this.redis, context);
     this.customerCopy = new CustomerCopy(this.redis, context);
 
@@ -71,6 +84,9 @@ export class RedisLocation implements Location {
       rollCall: task(`The nodes in ${name} can't be asked for their services`, 'roll-call', () =>
         this.consumeRollCallRequest(),
       ),
+      nodeRights: new BackgroundTask(`The rights of the nodes in ${name} can't be read`, log, async () => {
+        if (this.connected) this.missingRights.set('nodes', await this.redis.get(fleetKeys.missingRights));
+      }),
     };
 
     this.client = new TransportClient(this.redis);
@@ -87,8 +103,9 @@ export class RedisLocation implements Location {
   }
 
   async sync(): Promise<void> {
-    const { services, customers, snapshot, rollCall } = this.tasks;
+    const { services, customers, snapshot, rollCall, nodeRights } = this.tasks;
     void rollCall.run();
+    void nodeRights.run();
     await services.run();
     await customers.run();
     await snapshot.run();
@@ -100,8 +117,9 @@ export class RedisLocation implements Location {
     if (!this.context.workers.record(this.name, heartbeat)) this.rollCallRequested = true;
   }
 
-  /** Asks every worker for a heartbeat that lists its services. */
-  requestRollCall(): void {
+  /** Heartbeats sent before now were lost, so a roll call asks every worker for its list of services. */
+  onSubscribed(): void {
+    this.missingRights.set('subscribe');
     this.rollCallRequested = true;
     void this.tasks.rollCall.run();
   }
@@ -116,7 +134,7 @@ export class RedisLocation implements Location {
       reachable: true,
       revisions: this.serviceCopy.revisions,
       customersRevision: this.customerCopy.revision,
-      problem: services.problem ?? customers.problem ?? snapshot.problem,
+      problem: services.problem ?? customers.problem ?? snapshot.problem ?? this.missingRights.problem,
     };
   }
 
@@ -134,7 +152,16 @@ export class RedisLocation implements Location {
 
   private async emit(kind: FleetMessage['kind']): Promise<void> {
     const message: FleetMessage = { format: FLEET_FORMAT, kind };
-    await lastValueFrom(this.client.emit(this.channels.notices, message), { defaultValue: undefined });
+    try {
+      await lastValueFrom(this.client.emit(this.channels.notices, message), { defaultValue: undefined });
+      this.missingRights.set('publish');
+    } catch (error) {
+      const missing = missingChannelRight(this.url, 'publish', this.channels.notices, error);
+      if (!missing) throw error;
+      this.missingRights.set('publish', missing);
+      // The next sync then publishes again, and so finds out when the right has been granted.
+      this.rollCallRequested = true;
+    }
   }
 
   private consumeRollCallRequest(): boolean {

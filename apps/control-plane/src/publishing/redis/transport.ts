@@ -2,12 +2,18 @@
 // socket, and never subscribe if Redis is down at the start.
 import { ClientRedis, RedisContext, ServerRedis } from '@nestjs/microservices';
 import { fleetChannels } from '@weir/contracts';
-import { parseRedisUrl, subscribeRedis, type RedisClient, type Subscription } from '@weir/redis';
+import {
+  missingChannelRight,
+  parseRedisUrl,
+  subscribeRedis,
+  type RedisClient,
+  type Subscription,
+} from '@weir/redis';
 import { messageOf, type Logger } from '@weir/runtime';
 import type { LocationSetting } from '../settings';
 
 /** The events that `TransportServer` raises. A channel's name can't be the pattern, since it differs by location. */
-export const fleetEvents = { heartbeat: 'heartbeat', subscribed: 'subscribed' } as const;
+export const fleetEvents = { heartbeat: 'heartbeat', subscribed: 'subscribed', refused: 'refused' } as const;
 
 export class LocationEventContext extends RedisContext {
   constructor(
@@ -52,6 +58,10 @@ export class TransportServer extends ServerRedis {
         this.receive(text).catch((error) => this.log.debug(`Ignored a message: ${messageOf(error)}`));
       },
       onSubscribed: () => void this.raise(fleetEvents.subscribed),
+      onFailure: (error) => {
+        const missing = missingChannelRight(this.location.url, 'subscribe', this.channel, error);
+        if (missing) void this.raise(fleetEvents.refused, missing);
+      },
     });
     onListening();
     return Promise.resolve();
