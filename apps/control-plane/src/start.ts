@@ -1,11 +1,13 @@
 import type { INestApplication } from '@nestjs/common';
 import type { QuotaDocument } from '@weir/policy';
+import { checkTopology } from '@weir/redis';
 import { listen } from '@weir/runtime';
 import type { FastifyInstance } from 'fastify';
 import { countAdmins, issueLink } from './auth/issue-link';
 import { createApp } from './create-app';
 import { Database } from './database/database';
 import type { ControlPlaneOptions } from './options';
+import { locationsOf } from './publishing/settings';
 import { consoleUrl, readControlPlaneSettings } from './settings';
 import { ConfigReader } from './versions/config-reader';
 import { ReleasesService } from './versions/releases.service';
@@ -21,6 +23,11 @@ export interface ControlPlane {
 
 export async function startControlPlane(options: ControlPlaneOptions): Promise<ControlPlane> {
   const settings = readControlPlaneSettings(options.environment);
+  await Promise.all(
+    locationsOf(settings).map(({ name, url }) =>
+      checkTopology(url, settings.WEIR_LOCATIONS ? `${name} in WEIR_LOCATIONS` : 'REDIS_URL'),
+    ),
+  );
   const database = await Database.open(settings, options);
   let app: INestApplication | undefined;
   async function close(): Promise<void> {

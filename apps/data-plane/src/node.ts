@@ -5,6 +5,7 @@ import {
   reportThroughRedis,
   type WorkerIdentity,
 } from '@weir/node';
+import { checkTopology } from '@weir/redis';
 import { UserError, type Environment, type Logger } from '@weir/runtime';
 import { availableParallelism, hostname } from 'node:os';
 import { setFlagsFromString } from 'node:v8';
@@ -37,6 +38,7 @@ export async function startDataPlane({ environment, configPath, log }: DataPlane
   if (!configPath && !settings.REDIS_URL) {
     throw new UserError('Set REDIS_URL to follow a control plane, or name a quota file with --config.');
   }
+  if (settings.REDIS_URL) await checkTopology(settings.REDIS_URL, 'REDIS_URL');
   const watched = await openNodeFiles(settings, log, configPath);
   const files = watched.first;
   const nodeId = nodeIdOf(settings);

@@ -1,9 +1,11 @@
 import { createLogger } from '@weir/runtime';
 import {
   redisCommand,
+  startOneNodeCluster,
   startRedis,
   startRedisCluster,
   startSentinel,
+  startShardedRedis,
   startTlsRedis,
   waitFor,
 } from '@weir/testing';
@@ -41,11 +43,19 @@ function subscribe(url: string) {
   return seen;
 }
 
+async function startClusterWithoutInfo() {
+  const server = await startOneNodeCluster(['rename-command INFO ""', 'cluster-announce-ip 127.0.0.1']);
+  return { ...server, url: server.url.replace('://', '+cluster://') };
+}
+
 test.each<[string, () => Promise<{ url: string; stop(): unknown }>]>([
   ['one server', startRedis],
   ['TLS with a password', startTlsRedis],
   ['a cluster', startRedisCluster],
   ['Sentinel', startSentinel],
+  ['a sharded Redis behind one endpoint', startShardedRedis],
+  ['a server without INFO', () => startRedis({ config: () => ['rename-command INFO ""'] })],
+  ['a cluster without INFO', startClusterWithoutInfo],
 ])('sends commands and hears messages on %s', async (_, start) => {
   const { url } = await started(start());
   const client = connect(url);

@@ -2,6 +2,7 @@ import { isIP } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, type Logger } from '@weir/runtime';
 import { Cluster, Redis, type RedisOptions } from 'ioredis';
+import { tolerateMissingInfo } from './ready-check';
 import { dropWhenSilent } from './silence';
 import { describeRedisUrl, parseRedisUrl, type RedisAddress } from './url';
 
@@ -12,6 +13,8 @@ export interface ConnectOptions {
   name: string;
   log: Logger;
 }
+
+tolerateMissingInfo();
 
 const CONNECT_TIMEOUT_MS = 2000;
 
@@ -25,21 +28,21 @@ const reconnectDelay = (attempt: number): number => Math.min(attempt * 50, 400) 
 export function connectRedis(
   url: string,
   { name, log }: ConnectOptions,
-  further?: RedisOptions,
+  extraOptions?: RedisOptions,
 ): RedisClient {
   const address = parseRedisUrl(url);
-  const options = { ...connectionOptions(address, name), ...further };
+  const options = { ...connectionOptions(address, name), ...extraOptions };
   const client =
     address.topology === 'cluster' ? connectCluster(address, options) : connectOne(address, options);
 
   const about = { redis: describeRedisUrl(url), connection: name };
   let failing = false;
-  const complain = (error: unknown): void => {
+  const warnOnce = (error: unknown): void => {
     if (!failing) log.warn(about, `Redis can't be reached: ${messageOf(error)}`);
     failing = true;
   };
-  client.on('error', complain);
-  client.on('node error', complain);
+  client.on('error', warnOnce);
+  client.on('node error', warnOnce);
   client.on('ready', () => {
     if (failing) log.info(about, 'Redis is connected');
     failing = false;
@@ -62,7 +65,10 @@ export async function whenReady(client: RedisClient, timeoutMs: number): Promise
   return true;
 }
 
-function connectionOptions({ endpoints, username, password, tls }: RedisAddress, name: string): RedisOptions {
+export function connectionOptions(
+  { endpoints, username, password, tls }: RedisAddress,
+  name: string,
+): RedisOptions {
   const { host } = endpoints[0];
   return {
     username,
@@ -79,7 +85,7 @@ function connectionOptions({ endpoints, username, password, tls }: RedisAddress,
   };
 }
 
-function connectOne(address: RedisAddress, options: RedisOptions): Redis {
+export function connectOne(address: RedisAddress, options: RedisOptions): Redis {
   const { endpoints, sentinel, tls } = address;
   const redis = new Redis({
     ...options,

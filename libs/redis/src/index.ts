@@ -2,4 +2,5 @@ export { connectRedis, primariesOf, whenReady, type RedisClient } from './connec
 export { warnOfEviction } from './eviction';
 export { missingChannelRight } from './missing-right';
 export { subscribeRedis, type Subscription } from './subscribe';
+export { checkTopology, watchTopology } from './topology';
 export { describeRedisUrl, parseRedisUrl, redisUrlSetting } from './url';

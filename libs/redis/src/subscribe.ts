@@ -1,5 +1,5 @@
 import { connectRedis, type ConnectOptions } from './connect';
-import { SILENCE_MS } from './silence';
+import { SILENCE_TIMEOUT_MS } from './silence';
 
 export interface SubscribeOptions extends ConnectOptions {
   channels: string[];
@@ -19,7 +19,7 @@ const HEARTBEAT_MS = 1000;
 /** Stays subscribed through restarts and failovers, on a connection of its own. */
 export function subscribeRedis(url: string, options: SubscribeOptions): Subscription {
   // A cluster subscribes on a hidden connection, which only ioredis can watch.
-  const client = connectRedis(url, options, { socketTimeout: SILENCE_MS });
+  const client = connectRedis(url, options, { socketTimeout: SILENCE_TIMEOUT_MS });
   let subscribed = false;
 
   // Subscribing again changes nothing, but it is owed a reply, which exposes a dead socket.

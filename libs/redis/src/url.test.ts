@@ -9,6 +9,7 @@ test.each([
   ['redis://:a/b@c?d#e:f@cache', { username: undefined, password: 'a/b@c?d#e:f' }],
   ['redis://secret@cache', { username: undefined, password: 'secret' }],
   ['rediss+cluster://a:1, b:2', { topology: 'cluster', endpoints: [{ port: 1 }, { port: 2 }], tls: {} }],
+  ['rediss+sharded://:pw@a:10000', { topology: 'sharded', endpoints: [{ port: 10000 }], tls: {} }],
   [
     'redis+sentinel://:pw@a,b:2/main/4',
     { endpoints: [{ port: 26379 }, { port: 2 }], database: 4, sentinel: { name: 'main', password: 'pw' } },

@@ -8,7 +8,8 @@ export interface Endpoint {
 }
 
 export interface RedisAddress {
-  topology: 'single' | 'cluster' | 'sentinel';
+  /** `sharded`: one endpoint in front of several shards, which hides them but keeps a script's keys to one slot. */
+  topology: 'single' | 'cluster' | 'sharded' | 'sentinel';
   /** The server, some nodes of the cluster, or the sentinels. */
   endpoints: [Endpoint, ...Endpoint[]];
   username?: string;
@@ -19,7 +20,8 @@ export interface RedisAddress {
 }
 
 // The WHATWG parser takes no list of hosts. The last `@` ends the credentials, so a password may hold any sign.
-const urlShape = /^redis(s)?(?:\+(cluster|sentinel))?:\/\/(?:(.*)@)?([^/?]*)(?:\/([^?]*))?(?:\?(.*))?$/is;
+const urlShape =
+  /^redis(s)?(?:\+(cluster|sharded|sentinel))?:\/\/(?:(.*)@)?([^/?]*)(?:\/([^?]*))?(?:\?(.*))?$/is;
 const endpointShape = /^(?:\[([\da-f:.]+)\]|([\w.-]+))(?::(\d+))?$/i;
 const optionNames = ['ca', 'sentinelUsername', 'sentinelPassword'];
 
@@ -28,7 +30,7 @@ export function parseRedisUrl(url: string): RedisAddress {
   const parts = urlShape.exec(url.trim());
   if (!parts) {
     throw new UserError(
-      'must start with redis://, redis+cluster:// or redis+sentinel:// (with rediss in place of redis for TLS)',
+      'must start with redis://, redis+cluster://, redis+sharded:// or redis+sentinel:// (with rediss in place of redis for TLS)',
     );
   }
   const [, secure, kind, credentials = '', hosts = '', path = '', query] = parts;
@@ -103,7 +105,7 @@ function parseEndpoints(hosts: string, topology: RedisAddress['topology']): Redi
     if (Number(port) < 1 || Number(port) > 65_535) throw new UserError('must have ports from 1 to 65535');
     return { host, port: Number(port) };
   });
-  if (topology === 'single' && endpoints.length > 1) {
+  if ((topology === 'single' || topology === 'sharded') && endpoints.length > 1) {
     throw new UserError('must start with redis+cluster:// or redis+sentinel:// to name several servers');
   }
   return endpoints as RedisAddress['endpoints'];
@@ -112,7 +114,7 @@ function parseEndpoints(hosts: string, topology: RedisAddress['topology']): Redi
 function parseDatabase(segments: string[], topology: RedisAddress['topology']): number {
   const text = segments.join('/') || '0';
   if (!/^\d{1,9}$/.test(text)) throw new UserError('must give the database as a number, such as /0');
-  if (topology === 'cluster' && Number(text) !== 0) {
+  if ((topology === 'cluster' || topology === 'sharded') && Number(text) !== 0) {
     throw new UserError('must name no database for a cluster, which has only one');
   }
   return Number(text);

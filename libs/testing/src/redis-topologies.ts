@@ -36,6 +36,24 @@ const untilAll = (
 const untilSynced = (replicas: RedisServer[]): Promise<unknown> =>
   untilAll('the replicas have synced', replicas, ['info', 'replication'], /master_link_status:up/);
 
+/** A cluster whose one node has every slot. Its `url` is a plain `redis://`. */
+export async function startOneNodeCluster(config: string[] = []): Promise<RedisServer> {
+  const busPort = await freePort();
+  const server = await startRedis({
+    config: () => ['cluster-enabled yes', `cluster-port ${busPort}`, ...config],
+  });
+  await redisCommand(server, 'cluster', 'addslotsrange', 0, SLOTS - 1);
+  await untilAll('the cluster is up', [server], ['cluster', 'info'], /cluster_state:ok/);
+  return server;
+}
+
+/** Like a hosted cluster behind one endpoint: it refuses `CLUSTER`, and any command whose keys are in two slots. */
+export async function startShardedRedis(): Promise<RedisServer> {
+  const server = await startOneNodeCluster();
+  await redisCommand(server, 'acl', 'setuser', 'default', '-cluster');
+  return { ...server, url: server.url.replace('://', '+sharded://') };
+}
+
 export interface RedisCluster {
   url: string;
   /** As started: each has an equal range of slots, in order. */

@@ -1,5 +1,5 @@
 import { fingerprint } from '@weir/policy';
-import { startRedisCluster, startSentinel, waitFor } from '@weir/testing';
+import { startRedis, startRedisCluster, startSentinel, startShardedRedis, waitFor } from '@weir/testing';
 import { countStatuses, Lab, statusesOf, statusOf } from '../harness';
 
 const lab = new Lab();
@@ -77,6 +77,8 @@ test("totals over two nodes equal what clients saw, through a control plane's re
 test.each([
   ['Cluster', startRedisCluster],
   ['Sentinel', startSentinel],
+  ['sharded behind one endpoint', startShardedRedis],
+  ['without INFO', () => startRedis({ config: () => ['rename-command INFO ""'] })],
 ])('usage, a look-up and a reset work on Redis %s', async (_, start) => {
   const { url } = lab.adopt(await start());
   const weir = await lab.up({ REDIS_URL: url, DATABASE_URL: await postgres.createDatabase() });

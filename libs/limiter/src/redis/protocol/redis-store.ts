@@ -1,4 +1,12 @@
-import { connectRedis, primariesOf, warnOfEviction, whenReady, type RedisClient } from '@weir/redis';
+import {
+  connectRedis,
+  parseRedisUrl,
+  primariesOf,
+  warnOfEviction,
+  watchTopology,
+  whenReady,
+  type RedisClient,
+} from '@weir/redis';
 import { messageOf, type Logger } from '@weir/runtime';
 import { Cluster, Command, ReplyError, type Redis } from 'ioredis';
 import type { Writable } from 'node:stream';
@@ -24,7 +32,9 @@ export class RedisStore implements Store {
     const client = (this.client = connectRedis(url, { name: 'counters', log }));
     client.defineCommand('count', { lua: script });
     warnOfEviction(client, log);
-    this.keyPrefixes = client.isCluster ? HASH_TAGS.map((tag) => `${KEY_PREFIX}{${tag}}`) : [KEY_PREFIX];
+    watchTopology(client, url, log);
+    const hasSlots = ['cluster', 'sharded'].includes(parseRedisUrl(url).topology);
+    this.keyPrefixes = hasSlots ? HASH_TAGS.map((tag) => `${KEY_PREFIX}{${tag}}`) : [KEY_PREFIX];
     this.connecting = Promise.race([
       whenReady(client, FIRST_CONNECTION_TIMEOUT_MS),
       new Promise((failed) => client.once('error', failed)),
@@ -39,7 +49,7 @@ export class RedisStore implements Store {
     if (this.connecting) await this.connecting;
     const server = this.serverOf(partition);
     if (!server) throw new StoreError('not-run', 'it is not connected');
-    if (server !== this.client) joinWrites((server as Redis).stream);
+    if (this.keyPrefixes.length > 1) joinWrites((server as Redis).stream);
     try {
       return await (this.client as unknown as WithScript).countBuffer(keys.length, keys, batch);
     } catch (error) {
