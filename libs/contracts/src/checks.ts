@@ -10,7 +10,7 @@ function optional<Schema extends z.ZodType>(schema: Schema): z.ZodOptional<z.Zod
 }
 
 const text = z.string('must be a string');
-// Past 2^53, JSON numbers run together, and so would the callers that they name.
+// Past 2^53, JSON numbers lose digits, so two callers' IDs could become one.
 const notIdentifier = 'must be a string, or a whole number below 2^53';
 const identifier = z.union([text, z.int(notIdentifier)], notIdentifier);
 const amount = z.int('must be a whole number');
@@ -81,4 +81,6 @@ export interface CheckResult {
   limits: CheckedLimit[];
   /** How many more limits applied. Absent where all are listed. */
   omittedLimits?: number;
+  /** The units in `costs` that no matching rule counts, so that nothing was charged for them. Absent if none. */
+  unmatched?: string[];
 }

@@ -7,7 +7,7 @@ import { lookUpCaller, resetCaller } from './look-up';
 import { Notices } from './notices';
 import { RequestContext } from './request/context';
 import type { Purpose } from './request/costs';
-import { decideDescriptors } from './request/descriptors';
+import { DescriptorCall } from './request/descriptors';
 import { Pipeline } from './request/pipeline';
 import { TrackedRequest } from './request/tracked-request';
 import { traceRequest } from './trace';
@@ -61,7 +61,7 @@ export function createEngine(options: EngineOptions): Engine {
         ? pipeline.charge(contextOf(service, request, 'charge'))
         : pipeline.check(contextOf(service, request, 'check')),
     decideTogether: (service, requests, timeoutMs) =>
-      decideDescriptors(pipeline, service as CompiledService, requests, timeoutMs),
+      new DescriptorCall(pipeline, service as CompiledService, requests).decide(timeoutMs),
     charge: (service, request, id) => pipeline.charge(contextOf(service, request, 'charge'), id),
     trace: (service, request) => traceRequest(pipeline, contextOf(service, request, 'check')),
     lookUp: (service, caller) => lookUpCaller(limiter, service as CompiledService, caller),

@@ -20,22 +20,51 @@ const MESSAGES: Record<NoticeKind, string> = {
   'estimated-cost':
     "A client left, and the upstream's `costHeader` did not come in time, so the rule's recent mean was charged. " +
     'Where the upstream knows the cost at the start, have it send a header in place of a trailer.',
+  'unmatched-unit':
+    'A cost was stated in a unit that no matching rule counts, so nothing was charged for it. ' +
+    "Check the unit's spelling, and send the method and path that the rule matches on.",
+  'skipped-rule':
+    "Further rules were skipped, because Envoy's call lacked an entry that they need. " +
+    "Compare their `by` and `match` with the actions in Envoy's `rate_limits`.",
 };
+
+/** How many skipped rules of a service get a notice of their own. The others share one. */
+const MAX_NAMED_RULES = 8;
+
+function skippedRuleMessage(rule: string, key: string): string {
+  return (
+    `Envoy's call had no usable entry "${key}", so the rule "${rule}" was skipped. ` +
+    "If your clients do send it, add it to the actions in Envoy's `rate_limits`."
+  );
+}
 
 const IDENTITY_KINDS = Object.keys(IDENTITY_WARNINGS) as IdentityWarning[];
 const USER_WARNINGS = IDENTITY_WARNINGS['untrusted-user-header'] | IDENTITY_WARNINGS['unverified-jwt'];
 
+interface ServiceNotices {
+  /** By kind, or by rule and entry where the notice names a skipped rule. */
+  notices: Map<string, Notice>;
+  namedRules: number;
+}
+
 /** Counts, by service and kind, the requests that were not counted as the service's owner meant. */
 export class Notices {
-  private readonly byService = new Map<string, Partial<Record<NoticeKind, Notice>>>();
+  private readonly byService = new Map<string, ServiceNotices>();
 
   constructor(private readonly onFirst?: (notice: Notice) => void) {}
 
-  count({ id: service }: Service, kind: NoticeKind): void {
-    let notices = this.byService.get(service);
-    if (!notices) this.byService.set(service, (notices = {}));
-    const notice = (notices[kind] ??= { service, kind, message: MESSAGES[kind], count: 0 });
-    if (++notice.count === 1) this.onFirst?.(notice);
+  count({ id }: Service, kind: NoticeKind): void {
+    this.increment(id, kind, kind, () => MESSAGES[kind]);
+  }
+
+  countSkippedRule(service: Service, rule: string, descriptorKey: string): void {
+    const key = `${rule} ${descriptorKey}`;
+    const known = this.of(service.id);
+    if (!known.notices.has(key)) {
+      if (known.namedRules === MAX_NAMED_RULES) return this.count(service, 'skipped-rule');
+      known.namedRules++;
+    }
+    this.increment(service.id, key, 'skipped-rule', () => skippedRuleMessage(rule, descriptorKey));
   }
 
   countIdentityWarnings(service: Service, warnings: number): void {
@@ -46,11 +75,28 @@ export class Notices {
       if (warnings & ~hidden & IDENTITY_WARNINGS[kind]) this.count(service, kind);
   }
 
+  /** Every service's first notice comes before any second one, so that a list that is cut short leaves none out. */
   all(): Notice[] {
-    return [...this.byService.values()].flatMap((notices) => Object.values(notices));
+    return [...this.byService.values()]
+      .flatMap(({ notices }) => [...[...notices.values()].entries()])
+      .sort(([one], [other]) => one - other)
+      .map(([, notice]) => notice);
   }
 
   keepOnly(isLive: (serviceId: string) => boolean): void {
     for (const id of this.byService.keys()) if (!isLive(id)) this.byService.delete(id);
+  }
+
+  private increment(service: string, key: string, kind: NoticeKind, message: () => string): void {
+    const { notices } = this.of(service);
+    let notice = notices.get(key);
+    if (!notice) notices.set(key, (notice = { service, kind, message: message(), count: 0 }));
+    if (++notice.count === 1) this.onFirst?.(notice);
+  }
+
+  private of(service: string): ServiceNotices {
+    let known = this.byService.get(service);
+    if (!known) this.byService.set(service, (known = { notices: new Map(), namedRules: 0 }));
+    return known;
   }
 }

@@ -231,7 +231,7 @@ describe('descriptors of one call', () => {
     const { call, engine } = start();
     expect(await call(alice, { ip: '192.0.2.1' })).toEqual([['allowed'], ['allowed']]);
     engine.customers.putBlock('default', { caller: 'user:alice', untilMs: Infinity });
-    expect(await call(alice, address)).toEqual([['blocked'], ['allowed']]);
+    expect(await call(alice, address)).toEqual([['blocked'], ['blocked']]);
     expect(await call(address)).toEqual([['allowed', 2, 8]]);
   });
 });

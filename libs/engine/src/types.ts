@@ -23,7 +23,7 @@ export interface EngineOptions {
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
   /** Replaces the verification of JWTs, for explaining a request. Never for one that is enforced. */
   userOfToken?: IdentityContext['userOfToken'];
-  /** Called once for each service and kind. */
+  /** Called once for each service and message. */
   onNotice?: (notice: Notice) => void;
   /** Called when a key set that was in order, or new, can't be fetched. `url` has no query or credentials. */
   onKeySetFailure?: (url: string, error: unknown) => void;
@@ -92,6 +92,8 @@ export interface Decision {
   shadowLimits: readonly LimitStatus[];
   /** The request's `Origin`, if the service lists it. */
   corsOrigin: string | undefined;
+  /** The units of stated costs that no matching rule counts. */
+  unmatchedUnits: readonly string[];
   /** Origins that may serve the request; a single one where a rule counts `by: upstream`. */
   upstreams: readonly string[];
 }
@@ -128,7 +130,8 @@ export interface OpenRequest {
   finish(end: RequestEnd, status?: number): void;
 }
 
-export type NoticeKind = IdentityWarning | 'missing-cost' | 'estimated-cost';
+export type NoticeKind =
+  IdentityWarning | 'missing-cost' | 'estimated-cost' | 'unmatched-unit' | 'skipped-rule';
 
 /** Something that makes a service count other than its owner meant, with the setting that mends it. */
 export interface Notice {
@@ -199,14 +202,14 @@ export interface Engine {
    */
   decide(service: Service, request: RequestFacts): Decision | Promise<Decision>;
   /**
-   * Envoy's descriptors: they pass or fail together, each count is charged once, and a request skips the
-   * rules whose `by` it lacks. Gives one decision a request; only those over a limit say `refused`.
+   * Envoy's descriptors: they pass or fail together, complete each other where they agree, and charge each count once.
+   * A rule whose `by` they lack is skipped, with a notice. Gives one decision each; only those over a limit say `refused`.
    */
   decideTogether(
     service: Service,
     requests: readonly RequestFacts[],
     timeoutMs?: number,
-  ): Promise<Decision[]>;
+  ): Decision[] | Promise<Decision[]>;
   /** Records the request's stated costs, into debt if need be. A repeated `id` counts once. */
   charge(service: Service, request: RequestFacts, id?: string): Promise<Decision>;
   /** How a request would be counted, by the steps that enforce. Spends nothing, and counts in no stats. */

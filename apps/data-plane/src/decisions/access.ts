@@ -18,7 +18,7 @@ export function tokenCheck(token: string | undefined): TokenCheck {
   };
 }
 
-/** `peer` is a socket's address, which Node writes in one way only. */
+/** `peer` is a socket's address as Node formats it, so no other spelling of loopback can occur. */
 export function isLoopback(peer: string): boolean {
   return peer.startsWith('127.') || peer === '::1' || peer.startsWith('::ffff:127.');
 }
@@ -29,8 +29,8 @@ export function isFromBrowser(request: HttpRequest): boolean {
 }
 
 /**
- * A site that points its own name at 127.0.0.1 counts as the same origin, and its page may then send any
- * header. It cannot hide that name, nor our port, in `Host`.
+ * Detects DNS rebinding. A site that points its own name at 127.0.0.1 is then the same origin, and its page may
+ * send any header. But `Host` still shows that name with this port.
  */
 export function mayBeRebound(host: string | undefined, ownPortSuffix: string): boolean {
   if (!host?.endsWith(ownPortSuffix)) return false;

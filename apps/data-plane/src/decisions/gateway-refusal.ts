@@ -2,7 +2,7 @@ import type { Decision, RequestFacts } from '@weir/engine';
 import type { Answer } from '@weir/http';
 import { refusalOf } from '@weir/node';
 
-/** The proxy answers a preflight past its limit with 204. A gateway would take that as leave to forward it. */
+/** The proxy answers a preflight past its limit with 204. A gateway would forward the request on a 204, so it gets a refusal. */
 export function outcomeForGateway({ outcome }: Decision): Exclude<Decision['outcome'], 'preflight'> {
   return outcome === 'preflight' ? 'refused' : outcome;
 }

@@ -5,7 +5,7 @@ import { problem, type Answer } from '@weir/http';
 
 export type JsonBody<Item> = { items: Item[]; isBatch: boolean } | { refusal: Answer };
 
-const MAX_PROBLEMS_TOLD = 10;
+const MAX_LISTED_PROBLEMS = 10;
 // Strict, since two callers whose broken bytes became the same replacement character would share a count.
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
@@ -19,7 +19,7 @@ function problemsOf(issue: z.core.$ZodIssue, prefix: string, fields: readonly st
     [prefix, ...names.map((name) => String(name).slice(0, 100))].filter(Boolean).join('.');
   if (issue.code !== 'unrecognized_keys') return [{ path: at(...issue.path), message: issue.message }];
   const message = `is not a field; the fields are ${fields.join(', ')}`;
-  return issue.keys.slice(0, MAX_PROBLEMS_TOLD).map((key) => ({ path: at(key), message }));
+  return issue.keys.slice(0, MAX_LISTED_PROBLEMS).map((key) => ({ path: at(key), message }));
 }
 
 function badFields(errors: readonly FieldProblem[]): Answer {
@@ -27,7 +27,7 @@ function badFields(errors: readonly FieldProblem[]): Answer {
   return problem(400, detail, [], { errors });
 }
 
-/** Reads one item or a batch of them. `Content-Type` is not asked for, so that a plain `curl -d` works. */
+/** Reads one item or a batch of them. `Content-Type` is ignored, so that a plain `curl -d` works. */
 export function readJsonBody<Schema extends z.ZodObject>(
   schema: Schema,
   body: Buffer,
@@ -50,7 +50,7 @@ export function readJsonBody<Schema extends z.ZodObject>(
     const parsed = schema.safeParse(item);
     if (!parsed.success) {
       const prefix = isBatch ? `[${items.length}]` : '';
-      const issues = parsed.error.issues.slice(0, MAX_PROBLEMS_TOLD);
+      const issues = parsed.error.issues.slice(0, MAX_LISTED_PROBLEMS);
       const fields = Object.keys(schema.shape);
       return { refusal: badFields(issues.flatMap((issue) => problemsOf(issue, prefix, fields))) };
     }

@@ -80,6 +80,7 @@ function resultOf(decision: Decision): CheckResult {
     retryAfterMs: waitIsKnown ? Math.ceil(decision.retryAfterMs) : null,
     delayMs: Math.ceil(decision.delayMs),
     limits: listed.map(limitOf),
+    unmatched: decision.unmatchedUnits.length > 0 ? [...decision.unmatchedUnits] : undefined,
     omittedLimits: decision.limits.length - listed.length || undefined,
   };
 }
@@ -98,10 +99,10 @@ async function answerInOrder<Item extends Check>(
   decide: (service: Service, item: Item) => Decision | Promise<Decision>,
 ): Promise<Answer> {
   if ('refusal' in body) return body.refusal;
-  // A batch that is turned away has spent nothing.
+  // Every service is looked up first, so that a batch with an unknown one spends nothing.
   const unknown = body.items.find((item) => !engine.service(item.service));
   if (unknown) return missingService(engine, unknown.service);
-  // The limiter settles what it is asked in one turn in order, and in one call to Redis.
+  // Checks that start in one turn of the event loop are decided in order, and share one call to Redis.
   const decisions = body.items.map(async (item) => decide(engine.service(item.service)!, item));
   return answerOf((await Promise.all(decisions)).map(resultOf), body.isBatch);
 }

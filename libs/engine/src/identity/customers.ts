@@ -80,7 +80,9 @@ export class CustomerStore implements Customers {
   blocksAddress(tenant: string, identity: RequestIdentity): boolean {
     const ranges = this.tenants.get(tenant)?.blockedRanges;
     return (
-      ranges !== undefined && !ranges.isEmpty && ranges.covers(identity.address().address, this.anyHolds)
+      ranges !== undefined &&
+      !ranges.isEmpty &&
+      ranges.covers(identity.address().address, this.anyHolds, identity.request.stated?.ipPrefixLength)
     );
   }
 

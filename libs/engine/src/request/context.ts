@@ -20,6 +20,7 @@ export class RequestContext implements ObservedRequest {
   // match
   matches: RuleMatches = NONE;
   upstreams: readonly string[] = NONE;
+  unmatchedUnits: readonly string[] = NONE;
 
   // decide
   /** One for each limit and caller. Those of one rule are adjacent. */

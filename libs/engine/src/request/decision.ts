@@ -22,6 +22,7 @@ export function decisionOf(context: RequestContext, verdict: Verdict): Decision 
     limits,
     shadowLimits: hasShadows ? statuses.filter(isShadow) : NO_LIMITS,
     corsOrigin,
+    unmatchedUnits: context.unmatchedUnits,
     upstreams: context.instance === undefined ? context.upstreams : [context.instance],
   };
 }

@@ -1,58 +1,135 @@
 // Envoy describes one request in several descriptors, which pass or fail together.
+import type { Verdict } from '@weir/limiter';
 import type { RequestFacts } from '@weir/policy';
 import type { CompiledService } from '../config/catalog';
 import type { Decision, LimitStatus } from '../types';
 import { claimsOf } from './claims';
 import { RequestContext } from './context';
+import { costOf } from './costs';
 import { instancesInTurn, take } from './decide';
 import { ALLOWED, countOutcome, decisionOf, refuses, type Counted } from './decision';
+import { DescriptorSet } from './descriptor-entries';
 import type { Pipeline } from './pipeline';
+import { SkippedRules } from './skipped-rules';
 
-export async function decideDescriptors(
-  pipeline: Pipeline,
-  service: CompiledService,
-  requests: readonly RequestFacts[],
-  timeoutMs?: number,
-): Promise<Decision[]> {
-  const contexts = requests.map(
-    (request) => new RequestContext(service, request, request.stated?.refund ? 'charge' : 'check', true),
-  );
-  await Promise.all(contexts.map((context) => pipeline.identifyAndMatch(context)));
-  const checks = contexts.filter(({ purpose }) => purpose === 'check');
-  // They describe one request, so what one says of its caller holds for all.
-  const exempt = contexts.some((context) => context.exempt);
-  const blocked = checks.some((context) => context.blocked);
-  for (const context of contexts) {
-    if (exempt || (blocked && context.purpose === 'check')) context.matches = [];
-    else claimStatedRules(context);
-  }
+type Eventually<Value> = Value | Promise<Value>;
 
-  const refunds = merge(contexts.filter(({ purpose }) => purpose === 'charge'));
-  if (refunds.statuses.length > 0) await pipeline.limiter.charge(refunds.statuses);
-  const call = merge(checks);
-  const verdict = await take(pipeline.limiter, call.statuses, timeoutMs);
-
-  if (checks.some(({ onlyLooks }) => !onlyLooks))
-    countOutcome(service, blocked ? 'blocked' : verdict.outcome, call);
-  return contexts.map((context) => {
-    const isCheck = context.purpose === 'check';
-    const passes = !isCheck || (verdict.outcome === 'refused' && !context.statuses.some(refuses));
-    const decision = decisionOf(context, passes ? ALLOWED : verdict);
-    if (isCheck && !context.onlyLooks) pipeline.report(context, decision);
-    return decision;
-  });
+function then<From, To>(value: Eventually<From>, next: (value: From) => Eventually<To>): Eventually<To> {
+  return value instanceof Promise ? value.then(next) : next(value);
 }
 
-/** A descriptor skips the rules whose `by` it lacks: another descriptor of the call may be meant for them. */
-function claimStatedRules(context: RequestContext): void {
-  context.matches = context.matches.filter((match) =>
-    match.compiled.countedBy.isStated(context.identity, match),
-  );
-  context.statuses = claimsOf(
-    context,
-    context.matches,
-    instancesInTurn(context.matches, context.upstreams)?.[0],
-  );
+function isCharge({ request }: RequestContext): boolean {
+  return request.stated?.isCharge === true;
+}
+
+/** One call. Its steps stay synchronous unless a JWT has to be verified, Redis asked or a cost recorded. */
+export class DescriptorCall {
+  private readonly set: DescriptorSet | undefined;
+  /** One for each descriptor. */
+  private readonly contexts: readonly RequestContext[];
+  private readonly checks: readonly RequestContext[];
+  private blocked = false;
+
+  constructor(
+    private readonly pipeline: Pipeline,
+    private readonly service: CompiledService,
+    private readonly descriptors: readonly RequestFacts[],
+  ) {
+    this.set = descriptors.length > 1 ? new DescriptorSet(service, descriptors) : undefined;
+    this.contexts = descriptors.map((own) => {
+      const purpose = own.stated?.refund || own.stated?.isCharge ? 'charge' : 'check';
+      return new RequestContext(service, this.set?.completed(own) ?? own, purpose, true);
+    });
+    this.checks = this.contexts.filter(({ purpose }) => purpose === 'check');
+  }
+
+  decide(timeoutMs?: number): Eventually<Decision[]> {
+    const waits = this.contexts
+      .map((context) => this.pipeline.identifyAndMatch(context))
+      .filter((wait) => wait !== undefined);
+    return then(waits.length > 0 ? Promise.all(waits) : undefined, () => {
+      this.claim();
+      return this.checks.length === this.contexts.length
+        ? this.check(timeoutMs)
+        : this.checkAndCharge(timeoutMs);
+    });
+  }
+
+  private claim(): void {
+    const { contexts, checks, set, pipeline } = this;
+    // They describe one request, so what one says of its caller holds for all.
+    const exempt = contexts.some((context) => context.exempt);
+    this.blocked = checks.some((context) => context.blocked);
+    const skipped = new SkippedRules();
+    for (const [index, context] of contexts.entries()) {
+      if (exempt || (this.blocked && context.purpose === 'check')) {
+        context.matches = [];
+        continue;
+      }
+      pipeline.noteUnmatchedUnits(context);
+      skipped.removeFrom(context, (rule) =>
+        context.purpose === 'charge'
+          ? costOf(rule, context.request.stated, 'charge') !== 0
+          : // A browser sends no credentials with a preflight.
+            !context.onlyLooks && !context.isPreflight,
+      );
+      if (set) {
+        const own = this.descriptors[index]!;
+        // A charge has only its unit to go by: its caller may well be in another descriptor.
+        context.matches = context.matches.filter(
+          ({ compiled }) => isCharge(context) || set.concerns(own, compiled.entry.rule),
+        );
+      }
+      const instance = instancesInTurn(context.matches, context.upstreams)?.[0];
+      context.statuses = claimsOf(context, context.matches, instance);
+    }
+    skipped.report(pipeline.notices, contexts);
+  }
+
+  private check(timeoutMs: number | undefined): Eventually<Decision[]> {
+    const call = this.set && this.checks.length > 0 ? merge(this.checks) : this.checks[0];
+    if (!call) return this.contexts.map((context) => decisionOf(context, ALLOWED));
+    return then(take(this.pipeline.limiter, call.statuses, timeoutMs), (verdict) => {
+      const decisions = this.contexts.map((context) => {
+        const passes =
+          context.purpose === 'charge' || (verdict.outcome === 'refused' && !context.statuses.some(refuses));
+        return decisionOf(context, passes ? ALLOWED : verdict);
+      });
+      if (this.checks.some(({ onlyLooks }) => !onlyLooks)) {
+        countOutcome(this.service, this.blocked ? 'blocked' : verdict.outcome, call);
+        if (this.set) this.report(this.set, verdict);
+        else this.pipeline.report(this.checks[0]!, decisions[0]!);
+      }
+      return decisions;
+    });
+  }
+
+  /** A charge reports cost that has already been incurred, so it is recorded however the checks beside it end. */
+  private async checkAndCharge(timeoutMs: number | undefined): Promise<Decision[]> {
+    const refunds = merge(this.contexts.filter(({ request }) => request.stated?.refund));
+    if (refunds.statuses.length > 0) await this.pipeline.limiter.charge(refunds.statuses);
+    const decisions = await this.check(timeoutMs);
+    return Promise.all(
+      this.contexts.map(async (context, index) =>
+        isCharge(context) ? this.pipeline.record(context) : decisions[index]!,
+      ),
+    );
+  }
+
+  /** Observers see one request, or one for each descriptor that differs from the others, and each count once. */
+  private report(set: DescriptorSet, verdict: Verdict): void {
+    const counted = this.checks.filter(({ onlyLooks }) => !onlyLooks);
+    const differing = counted.filter(({ request }) => set.differs(request));
+    const [first, ...others] = differing.length > 0 ? differing : counted.slice(0, 1);
+    const unreported = new Set(counted.flatMap(({ statuses }) => statuses));
+    for (const context of others)
+      context.statuses = context.statuses.filter((each) => unreported.delete(each));
+    first!.statuses = [...unreported].sort(scopeOrder);
+    for (const context of [first!, ...others]) {
+      context.blocked = this.blocked;
+      this.pipeline.report(context, decisionOf(context, verdict));
+    }
+  }
 }
 
 /** Where several descriptors claim one counter, the largest claim replaces the others, so that it is charged once. */

@@ -20,7 +20,9 @@ function screenAddress(context: RequestContext, customers: CustomerStore): void 
   // A descriptor that states no address has only Envoy's own.
   if (context.isDescriptor && !request.stated?.ip) return;
   context.blocked = context.purpose === 'check' && customers.blocksAddress(service.config.tenant, identity);
-  context.exempt = !service.exempt.isEmpty && service.exempt.covers(identity.address().address);
+  context.exempt =
+    !service.exempt.isEmpty &&
+    service.exempt.covers(identity.address().address, undefined, request.stated?.ipPrefixLength);
 }
 
 function screenCaller(context: RequestContext, customers: CustomerStore): void {

@@ -4,6 +4,7 @@ import type { Notices } from '../notices';
 import type { Decision, IsUp, Observer } from '../types';
 import { claimsOf } from './claims';
 import type { RequestContext } from './context';
+import { REQUESTS, statedUnits } from './costs';
 import { decide } from './decide';
 import { ALLOWED, countOutcome, decisionOf } from './decision';
 import { identify } from './identify';
@@ -31,8 +32,14 @@ export class Pipeline {
   /** Records the costs that the request states, into debt if need be. */
   async charge(context: RequestContext, id?: string): Promise<Decision> {
     await this.identifyAndMatch(context);
-    const claims = claimsOf(context, context.matches, context.upstreams[0]);
-    context.statuses = claims.filter(({ cost }) => cost !== 0);
+    this.noteUnmatchedUnits(context);
+    context.statuses = claimsOf(context, context.matches, context.upstreams[0]);
+    return this.record(context, id);
+  }
+
+  /** Charges the claims of a request that has been matched. */
+  async record(context: RequestContext, id?: string): Promise<Decision> {
+    context.statuses = context.statuses.filter(({ cost }) => cost !== 0);
     if (context.statuses.length === 0) return decisionOf(context, ALLOWED);
     // Two services may number their charges alike.
     const scopedId = id === undefined ? undefined : `${context.service.id}/${id}`;
@@ -40,10 +47,22 @@ export class Pipeline {
   }
 
   /** The first two steps, for callers that decide in another way or not at all. */
-  async identifyAndMatch(context: RequestContext): Promise<void> {
+  identifyAndMatch(context: RequestContext): Promise<void> | undefined {
     const identifying = identify(context, this.customers);
-    if (identifying) await identifying;
+    if (identifying) return identifying.then(() => match(context));
     match(context);
+    return undefined;
+  }
+
+  /** A cost in a unit that no matching rule counts is charged nowhere, which whoever stated it must learn. */
+  noteUnmatchedUnits(context: RequestContext): void {
+    const { request, purpose, matches, service } = context;
+    if (!request.stated || context.blocked || context.exempt) return;
+    const units = statedUnits(request.stated, purpose);
+    if (units.length === 0) return;
+    const counted = new Set(matches.map(({ compiled }) => compiled.entry.rule.unit ?? REQUESTS));
+    context.unmatchedUnits = units.filter((unit) => !counted.has(unit));
+    if (context.unmatchedUnits.length > 0) this.notices.count(service, 'unmatched-unit');
   }
 
   /** Tells the notices and the observers of a decided request. */
@@ -57,6 +76,7 @@ export class Pipeline {
 
   private matchAndDecide(context: RequestContext, isUp: IsUp | undefined): Decision | Promise<Decision> {
     match(context);
+    this.noteUnmatchedUnits(context);
     const verdict = decide(context, this.limiter, isUp);
     return 'outcome' in verdict
       ? this.conclude(context, verdict)

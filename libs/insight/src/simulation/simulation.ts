@@ -54,7 +54,8 @@ export class Simulation {
     this.nowMs = request.atMs;
     this.ruling = undefined;
     const facts = new PastFacts(request, request.ip !== undefined && engine.trusts(request.ip));
-    if (request.isDescriptor) return engine.decideTogether(service, [facts]).then(() => this.ruling);
+    if (request.isDescriptor)
+      return Promise.resolve(engine.decideTogether(service, [facts])).then(() => this.ruling);
     void engine.decide(service, facts);
     return this.ruling;
   }

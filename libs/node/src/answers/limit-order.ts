@@ -1,4 +1,4 @@
-// Which limits an answer tells of, where it can't tell of all.
+// Chooses the limits that an answer lists, where more apply than it has room for.
 import type { LimitStatus } from '@weir/engine';
 
 /** How many limits a JSON body names: a refusal's `violated-policies`, or a check's `limits`. */

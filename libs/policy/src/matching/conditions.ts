@@ -35,8 +35,12 @@ export class Conditions {
   }
 
   mismatch(identity: RequestIdentity, reading: Reading | undefined): Mismatch | undefined {
+    if (this.methods && !hasMethod(identity.request, this.methods)) return WRONG_METHOD;
+    return this.mismatchBesideMethod(identity, reading);
+  }
+
+  mismatchBesideMethod(identity: RequestIdentity, reading: Reading | undefined): Mismatch | undefined {
     const { request } = identity;
-    if (this.methods && !hasMethod(request, this.methods)) return WRONG_METHOD;
     if (reading && this.except?.find(reading).length) return EXCEPTED;
     for (const expected of this.headers) {
       if (!hasHeader(identity, expected)) return { on: 'header', name: expected.name };

@@ -68,11 +68,11 @@ export class CountedBy {
     return [this.first, ...this.others].some((part) => !valueOf(part, identity, matchContext));
   }
 
-  /** Whether the request gives every part itself. The peer's address doesn't count: it may be a gateway's. */
-  isStated(identity: RequestIdentity, matchContext: MatchContext): boolean {
-    return [this.first, ...this.others].every((part) =>
-      part.kind === 'ip' ? Boolean(identity.request.stated?.ip) : valueOf(part, identity, matchContext),
-    );
+  /** The first part that the request doesn't give itself. The peer's address doesn't count: it may be a gateway's. */
+  missingSource(identity: RequestIdentity, matchContext: MatchContext): CallerSource | undefined {
+    const isMissing = (part: Part): boolean =>
+      part.kind === 'ip' ? !identity.request.stated?.ip : !valueOf(part, identity, matchContext);
+    return isMissing(this.first) ? this.first : this.others.find(isMissing);
   }
 }
 

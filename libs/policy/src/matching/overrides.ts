@@ -7,7 +7,8 @@ import { isFingerprint } from './secrets';
 import type { PlanHolder, RequestIdentity } from './request-identity';
 
 /** Whom an override is picked for: a request's identity, or a caller that is looked up by name. */
-export type OverrideSubject = Pick<RequestIdentity, 'identityContext' | 'plan'>;
+export type OverrideSubject = Pick<RequestIdentity, 'identityContext' | 'plan'> &
+  Partial<Pick<RequestIdentity, 'request'>>;
 
 type CallerTest = (caller: Caller, subject: OverrideSubject) => boolean;
 
@@ -66,7 +67,7 @@ export class Overrides {
 function callerTest(source: CallerSource, values: readonly string[]): CallerTest {
   if (source.kind === 'ip') {
     const ranges: RangeSet = rangeSetOf(values.map(parseCallerRange));
-    return ({ address }) => ranges.covers(address);
+    return ({ address }, { request }) => ranges.covers(address, undefined, request?.stated?.ipPrefixLength);
   }
   const prefix = namePrefixOf(source);
   const isSecret = source.kind === 'apiKey' || source.kind === 'header';

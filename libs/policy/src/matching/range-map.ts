@@ -36,10 +36,15 @@ export class RangeMap<Value> {
     if (level?.values.size === 0) levels.splice(levels.indexOf(level), 1);
   }
 
-  /** Whether the address lies in a range whose value `counts`. */
-  covers(address: Address | undefined, counts: (value: Value) => boolean = always): boolean {
+  /** Whether the address, or its whole network of `networkLength` bits, lies in a range whose value `counts`. */
+  covers(
+    address: Address | undefined,
+    counts: (value: Value) => boolean = always,
+    networkLength: number = 128,
+  ): boolean {
     if (address === undefined) return false;
     for (const { prefixLength, values } of this.levelsFor(address)) {
+      if (prefixLength > networkLength) continue;
       const value = values.get(prefixOf(address, prefixLength));
       if (value !== undefined && counts(value)) return true;
     }

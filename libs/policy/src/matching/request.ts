@@ -18,6 +18,8 @@ export interface RequestFacts {
 
 export interface StatedFacts {
   ip?: string;
+  /** Where `ip` is the start of the client's network, which is all that is known of its address. */
+  ipPrefixLength?: number;
   user?: string;
   apiKey?: string;
   /** In recorded traffic, the key as `sha256:HEX`. Never to be filled from what a client sent. */
@@ -29,6 +31,8 @@ export interface StatedFacts {
   costs?: Readonly<Record<string, number>>;
   /** Gives the cost back in place of spending it. */
   refund?: boolean;
+  /** Among Envoy's descriptors, one that records its `costs` and is never refused. */
+  isCharge?: boolean;
 }
 
 /** With these, many frameworks let a client ask for another method than the one that it sent. */

@@ -93,6 +93,25 @@ export class RuleSet<Entry extends { readonly rule: Rule }> {
     return reasons;
   }
 
+  /** For a request without a method or a path: the rules that might have matched, each with what it lacked. */
+  undecided(identity: RequestIdentity): Map<CompiledRule<Entry>, 'method' | 'path'> {
+    const { method, target } = identity.request;
+    const undecided = new Map<CompiledRule<Entry>, 'method' | 'path'>();
+    for (const reading of target === undefined ? [undefined] : readingsOf(target)) {
+      for (const compiled of reading ? this.byPath.find(reading) : this.rules) {
+        const { conditions, entry } = compiled;
+        const lacksPath = !reading && !takesEveryPath(entry.rule.match.path);
+        const lacksMethod = method === undefined && entry.rule.match.methods !== undefined;
+        if (!lacksPath && !lacksMethod) continue;
+        const mismatch = lacksMethod
+          ? conditions.mismatchBesideMethod(identity, reading)
+          : conditions.mismatch(identity, reading);
+        if (!mismatch) undecided.set(compiled, lacksPath ? 'path' : 'method');
+      }
+    }
+    return undecided;
+  }
+
   private firstUpstreams(matches: readonly Match<Entry>[]): readonly string[] | undefined {
     for (const { compiled } of matches) {
       const { upstreams } = compiled.entry.rule;

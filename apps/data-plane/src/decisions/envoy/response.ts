@@ -2,7 +2,7 @@
 import type { ActiveLimit, Decision, RequestFacts, LimitStatus } from '@weir/engine';
 import type { Rate } from '@weir/policy';
 import type { HeaderList } from '@weir/http';
-import { limitHeaders, resetMsOf, tightestOf } from '@weir/node';
+import { limitHeaders, mostRestrictive, resetMsOf } from '@weir/node';
 import { gatewayRefusal } from '../gateway-refusal';
 import { Code, Unit, type DescriptorStatus, type Pair, type RateLimitResponse } from './messages';
 
@@ -16,19 +16,14 @@ const unitsBySeconds = new Map<number, number>([
   [604_800, Unit.WEEK],
 ]);
 
-/** Envoy has no unit for a window such as five minutes. The headers tell it. */
+/** Envoy has no unit for a window such as five minutes. The headers still show the window. */
 function unitOf({ calendarMonth, windowMs }: Rate): number {
   return calendarMonth ? Unit.MONTH : (unitsBySeconds.get(windowMs / 1000) ?? Unit.UNKNOWN);
 }
 
-/** A limit that refused says more than one that has less left. */
-function mostTelling(limits: readonly LimitStatus[]): LimitStatus | undefined {
-  return tightestOf(limits.filter(({ refused }) => refused)) ?? tightestOf(limits);
-}
-
 function statusOf({ outcome, limits }: Decision): DescriptorStatus {
   const code = outcome === 'allowed' ? Code.OK : Code.OVER_LIMIT;
-  const status = mostTelling(limits);
+  const [status] = mostRestrictive(limits, 1);
   if (!status) return { code };
   const { active, remaining } = status;
   const waitMs = Math.ceil(resetMsOf(status));
@@ -45,10 +40,11 @@ function statusOf({ outcome, limits }: Decision): DescriptorStatus {
 }
 
 /** A header names each limit once, however many descriptors met it. */
-function distinctLimits(decisions: readonly Decision[]): LimitStatus[] {
+function distinctLimits(decisions: readonly Decision[]): readonly LimitStatus[] {
+  if (decisions.length === 1) return decisions[0]!.limits;
   const tightest = new Map<ActiveLimit, LimitStatus>();
   for (const status of decisions.flatMap(({ limits }) => limits)) {
-    tightest.set(status.active, mostTelling([tightest.get(status.active) ?? status, status])!);
+    tightest.set(status.active, mostRestrictive([tightest.get(status.active) ?? status, status], 1)[0]!);
   }
   return [...tightest.values()];
 }

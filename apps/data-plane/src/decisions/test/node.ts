@@ -45,7 +45,7 @@ export async function startNode(
 ) {
   const { documents, problems } = quota ? parseQuotaFile(quota) : { documents: [], problems: [] };
   expect(problems).toEqual([]);
-  const engine = createEngine({ limiter, location: 'default', trustedProxies });
+  const engine = createEngine({ limiter, location: 'default', trustedProxies, fetch });
   const configs = documents.map((document) => ({ tenant, version: 1, policy: resolveDocument(document) }));
   if (quota) engine.configure(configs);
   const logged = [];
