@@ -28,5 +28,5 @@ export type * from './service-policy';
 export { parseCallerSource } from './values/caller-source';
 export { isLinkLocal } from './values/network';
 export { isRecord, listOf } from './values/parsed';
-export { asFingerprint, shortFingerprint } from './values/secrets';
+export { asFingerprint, concealKey, shortFingerprint } from './values/secrets';
 export { parseDuration, parseMoment } from './values/time';

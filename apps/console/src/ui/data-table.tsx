@@ -1,6 +1,7 @@
 import { Button, Center, Table, VisuallyHidden } from '@mantine/core';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import type { PagedQuery } from '../api/queries';
+import { HoldRows } from './hold-rows';
 import { Loaded } from './states';
 import classes from './ui.module.css';
 
@@ -23,8 +24,10 @@ export function DataTable<Row>({
   columns,
   rowKey,
   empty,
-  rows,
+  rows: latest,
 }: TableProps<Row> & { rows: Row[] }): ReactNode {
+  const [held, setHeld] = useState<Row[]>();
+  const rows = held ?? latest;
   if (rows.length === 0) return empty;
   return (
     <div className={classes.scroller} tabIndex={0} role="group" aria-label={label}>
@@ -43,7 +46,9 @@ export function DataTable<Row>({
             <Table.Tr key={rowKey(row)}>
               {columns.map((column) => (
                 <Table.Td key={column.title} data-title={column.title} data-actions={column.actions}>
-                  <div>{column.cell(row)}</div>
+                  <HoldRows value={(holds) => setHeld(holds ? rows : undefined)}>
+                    <div>{column.cell(row)}</div>
+                  </HoldRows>
                 </Table.Td>
               ))}
             </Table.Tr>

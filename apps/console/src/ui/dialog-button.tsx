@@ -3,6 +3,7 @@ import { notifications } from '@mantine/notifications';
 import { useState, type ReactNode } from 'react';
 import { ActionButton, type ActionButtonProps } from './action-button';
 import { Form, type FormProps } from './form';
+import { useHeldRows } from './hold-rows';
 
 interface DialogButtonProps<Result> extends Omit<
   FormProps<Result>,
@@ -28,6 +29,7 @@ export function DialogButton<Result>(props: DialogButtonProps<Result>): ReactNod
   const [opened, setOpened] = useState(false);
   const [revealed, setRevealed] = useState<ReactNode>();
   const close = (): void => setOpened(false);
+  useHeldRows(opened);
 
   function open(): void {
     setRevealed(undefined);

@@ -105,7 +105,7 @@ it.each([
   [['user:a'], 'Say when the block ends'],
   [['user:a', '--for', '60'], 'not a duration'],
   [['user:a', '--until', '2001-01-01'], 'must be in the future'],
-  [['203.0.113.9', '--for', '1h'], 'caller: must be one of'],
+  [['alice', '--for', '1h'], 'caller: must be one of'],
 ])('refuses to block %j', async (args, text) => {
   expect(await ops('block', ...args, '--reason', 'Why')).toMatchObject({
     code: 1,

@@ -3,6 +3,7 @@ import { contradictions } from './contradictions';
 import { sizeFinding, textFindings } from './plain-data';
 import { capped, issuesOf, toProblem, type DocumentIssue, type Problem } from './problem';
 import { documentSchema, type QuotaDocument } from './schema';
+import { strayCallers } from './stray-callers';
 import { validParts } from './valid-parts';
 import { warnings } from './warnings';
 
@@ -43,10 +44,11 @@ function inspect(value: unknown): CheckedDocument<DocumentIssue> {
   if (!data || problems.length > 0) return { problems, warnings: [] };
 
   const { $schema, ...document } = data;
+  const strays = [...strayCallers(document)];
   concealSecrets(document);
   // Fingerprints are longer than most keys, and what is saved must pass again.
   const grown = sizeFinding(document);
   return grown
     ? { problems: [grown], warnings: [] }
-    : { document, problems, warnings: [...warnings(document)] };
+    : { document, problems, warnings: [...warnings(document), ...strays] };
 }

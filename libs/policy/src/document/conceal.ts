@@ -1,7 +1,7 @@
 import { isSecretHeader, isSecretSource } from '../matching';
 import { parseCallerSource } from '../values/caller-source';
 import { listOf } from '../values/parsed';
-import { asFingerprint } from '../values/secrets';
+import { asFingerprint, concealKey } from '../values/secrets';
 import { resolveApiKey } from './resolve';
 import type { QuotaDocument } from './schema';
 
@@ -19,7 +19,8 @@ export function concealSecrets(document: QuotaDocument): void {
     const source = parseCallerSource(listOf(by)[0] ?? '').value;
     if (!source || !isSecretSource(source, apiKey)) continue;
     for (const override of overrides) {
-      if (override.callers) override.callers = listOf(override.callers).map(conceal);
+      if (override.callers)
+        override.callers = listOf(override.callers).map((typed) => concealKey(String(typed)));
     }
   }
 }

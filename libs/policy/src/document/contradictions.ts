@@ -1,5 +1,6 @@
 // Mistakes that lie between fields, each of which is valid alone.
 import { isFingerprint, pathParameters } from '../matching';
+import { withoutKeyPrefix } from '../matching/typed-caller';
 import { parseCallerSource } from '../values/caller-source';
 import { isUnlimited, MAX_WINDOW_MS } from '../values/limit';
 import { parseAddressRange, parseUpstream } from '../values/network';
@@ -77,7 +78,8 @@ function callerProblem(kind: string | undefined, caller: string): string | undef
   if (kind === 'all') return 'A rule by all has no callers to tell apart. Count by ip, user or apiKey.';
   if (kind === 'ip') return parseAddressRange(caller).problem;
   if (kind === 'upstream') return parseUpstream(caller).problem;
-  if (/^sha256:/i.test(caller) && !isFingerprint(caller)) {
+  const value = withoutKeyPrefix(caller);
+  if (/^sha256:/i.test(value) && !isFingerprint(value)) {
     return 'Is not a whole fingerprint. Give the key itself, or sha256: and all 64 digits.';
   }
   return undefined;

@@ -38,3 +38,4 @@ export {
 } from './request-identity';
 export { resolveDotSegments } from './target';
 export { detached } from './text';
+export { callerForms, readCaller, type CallerKind } from './typed-caller';

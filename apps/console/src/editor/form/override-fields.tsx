@@ -1,6 +1,6 @@
 import { Group, Stack, Text } from '@mantine/core';
 import { IconArrowUp, IconTrash } from '@tabler/icons-react';
-import { asFingerprint, isSecretSource, listOf, parseCallerSource } from '@weir/policy';
+import { concealKey, isSecretSource, listOf, parseCallerSource, readCaller } from '@weir/policy';
 import { useState, type ReactNode } from 'react';
 import { counted } from '../../ui/wording';
 import { asText, entriesAt, valueAt, type Data, type Path } from '../draft/data';
@@ -17,6 +17,10 @@ function countsByKey(data: Data, rule: Path): boolean {
   const header = asText(valueAt(data, ['identity', 'apiKey', 'header'])).toLowerCase();
   return source !== undefined && isSecretSource(source, { header });
 }
+
+/** An address is no key, and stays as typed so that the check can say so. */
+const tidyKey = (typed: string): string =>
+  readCaller(typed, { kinds: ['ip'] }).name ? typed : concealKey(typed);
 
 export function Overrides({ rule }: { rule: Path }): ReactNode {
   const { data, set, spotlight } = useForm();
@@ -79,7 +83,7 @@ function OverrideFields({ path, secret }: { path: Path; secret: boolean }): Reac
           path={[...path, 'callers']}
           label="Callers"
           placeholder="Anybody"
-          tidy={secret ? asFingerprint : undefined}
+          tidy={secret ? tidyKey : undefined}
           description={secret ? 'Keys become fingerprints' : undefined}
         />
         <LimitFields path={[...path, 'limit']} label="Allowance" />
