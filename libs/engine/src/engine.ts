@@ -41,8 +41,8 @@ export function createEngine(options: EngineOptions): Engine {
   let configured = false;
 
   return {
-    configure(configs) {
-      catalog = new Catalog(configs, limiter, identityContextOf, catalog);
+    configure(configs, hostOwners) {
+      catalog = new Catalog(configs, limiter, identityContextOf, catalog, hostOwners);
       configured = true;
       notices.keepOnly((id) => catalog.service(id) !== undefined);
       tokens?.follow(

@@ -36,6 +36,9 @@ export interface ServiceConfig {
   policy: ServicePolicy;
 }
 
+/** The tenant that each host was given to, by the host's canonical name. */
+export type HostOwners = ReadonlyMap<string, string>;
+
 /**
  * Running totals. The same object serves a name through every version. `shadowRefused` is the part of
  * `allowed` that a shadow limit would have refused. Looks, charges and refunds are not counted.
@@ -184,9 +187,10 @@ export type Observer = (
 export interface Engine {
   /**
    * Replaces every service at once, and refreshes the limiter. Unchanged `ServiceConfig` objects are not
-   * compiled again. Of two services with one host and prefix, the later is routed to.
+   * compiled again. Of two services with one host and prefix, the later is routed to. A host that has an owner
+   * leads only to that tenant's services.
    */
-  configure(configs: readonly ServiceConfig[]): void;
+  configure(configs: readonly ServiceConfig[], hostOwners?: HostOwners): void;
   /** False until the first `configure`. Before it, nobody can say that a service doesn't exist. */
   isConfigured(): boolean;
   services(): readonly Service[];

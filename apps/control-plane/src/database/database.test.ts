@@ -35,6 +35,12 @@ test('a database as release 0.1 wrote it opens, with its people, history and rou
   expect((await ops.post(`${shop}/rollback`, { to: 1 })).body).toMatchObject({ version: 4, state: 'live' });
   const { config } = (await ops.get(shop)).body;
   expect((await plane.publish({ ...config, service: 'rival' }, 'acme')).body.code).toBe('route-taken');
+
+  const rows = await runSql(
+    url,
+    `SELECT tenant, document::json FROM "PublishedService" WHERE service = '@hosts'`,
+  );
+  expect(rows).toEqual([{ tenant: 'acme', document: { hosts: ['api.example.com'] } }]);
 });
 
 test("times are stored right whatever the server's time zone", async () => {

@@ -3,7 +3,9 @@ import type { explainRoutes, Explanation, RouteInput } from '@weir/contracts';
 import { explainRequest, type StoredCustomers } from '@weir/insight';
 import { enclosingRanges, resolveDocument, type Caller, type ServicePolicy } from '@weir/policy';
 import { CustomerReader } from '../customers/customer-reader';
+import { Database } from '../database/database';
 import { ApiProblem, invalidField, notFound } from '../http/problem';
+import { TenantDirectory } from '../tenants/tenant-directory';
 import { ConfigReader } from '../versions/config-reader';
 import { VersionReader } from '../versions/version-reader';
 
@@ -13,16 +15,21 @@ type ExplainBody = RouteInput<typeof explainRoutes.explainRequest>['body'];
 @Injectable()
 export class ExplainService {
   constructor(
+    private readonly database: Database,
+    private readonly tenants: TenantDirectory,
     private readonly configs: ConfigReader,
     private readonly versions: VersionReader,
     private readonly customers: CustomerReader,
   ) {}
 
   async explain(tenant: string, { request, drafts, service }: ExplainBody): Promise<Explanation> {
+    const policies = await this.readDrafts(drafts);
+    const draftedHosts = policies.flatMap(({ hosts }) => hosts);
     const explanation = await explainRequest(request, {
       tenant,
       service,
-      drafts: await this.readDrafts(drafts),
+      drafts: policies,
+      hostOwners: await this.tenants.hostOwnersFor(this.database.client, tenant, draftedHosts),
       live: await this.versions.readAllLive(tenant),
       customersOf: (callers, client) => this.readCustomers(tenant, callers, client),
     });

@@ -113,3 +113,21 @@ test('a typed key is not shown, logged or stored', async () => {
     'typed-secret',
   );
 });
+
+test('a host that was given to a tenant leads only to its services', async () => {
+  await plane.admin.post('/tenants', { name: 'payments', hosts: ['pay.example.com'] });
+  const request = { method: 'GET', url: 'https://PAY.example.com:8443/' };
+  const foreign = 'the host belongs to another service or tenant';
+  const on = (host) => ({ drafts: [{ ...shop('2/s'), hosts: [host] }] });
+  expect((await ask(request, { drafts: [] })).body.code).toBe('no-route');
+  expect((await ask(request)).body.notRouted).toBe(foreign);
+  expect((await ask(request, on('pay.example.com'))).body.notRouted).toBe(foreign);
+
+  const askPayments = (host) =>
+    plane.admin.post('/tenants/payments/explain', {
+      request: { method: 'GET', url: `http://${host}/` },
+      ...on(host),
+    });
+  expect((await askPayments('pay.example.com')).body.notRouted).toBeFalsy();
+  expect((await askPayments('not-given.example.com')).body.notRouted).toBe(foreign);
+});

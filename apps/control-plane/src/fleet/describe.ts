@@ -1,5 +1,11 @@
 // Compares what locations and nodes hold with what the database says that they should.
-import type { Delivery, FleetLocation, FleetNode, NodeNotice } from '@weir/contracts';
+import {
+  tenantOfHostsEntry,
+  type Delivery,
+  type FleetLocation,
+  type FleetNode,
+  type NodeNotice,
+} from '@weir/contracts';
 import type { LocationState } from '../publishing/location';
 import type { PublishedVersion } from '../publishing/published-services';
 import type { LiveWorker } from '../publishing/worker-registry';
@@ -31,11 +37,14 @@ function describeChangesAhead(
   { revisions, customersRevision = 0 }: LocationState,
   expected: ExpectedState,
 ): string | null {
-  const services = [...(revisions ?? [])]
+  const ahead = [...(revisions ?? [])]
     .filter(([id, revision]) => expected.visible(id) && revision > (expected.services.get(id)?.revision ?? 0))
     .map(([id]) => id);
+  const services = ahead.filter((id) => !tenantOfHostsEntry(id));
+  const tenants = ahead.flatMap((id) => tenantOfHostsEntry(id) ?? []);
   const remedies = [
     ...(services.length > 0 ? [`publish ${services.slice(0, 10).join(', ')} again`] : []),
+    ...(tenants.length > 0 ? [`set the hosts of ${tenants.slice(0, 10).join(', ')} again`] : []),
     ...(customersRevision > expected.customersRevision ? ['change any caller record or block'] : []),
   ];
   return remedies.length === 0
@@ -56,9 +65,10 @@ export function deliveryToNode(
     id: workers[0].node,
     location: workers[0].location,
     version: Math.min(...versions) || null,
-    delivered: live?.version
-      ? running.every((service) => service?.revision === live.revision && !service.problem)
-      : versions.every((version) => version === 0),
+    delivered:
+      live && (live.version || tenantOfHostsEntry(id))
+        ? running.every((service) => service?.revision === live.revision && !service.problem)
+        : versions.every((version) => version === 0),
     problem: unreadable ? `Can't read the latest version: ${unreadable}` : ahead ? AHEAD_OF_DATABASE : null,
   };
 }

@@ -36,7 +36,6 @@ export class LocalLocation implements Location {
   }
 
   async sync(): Promise<void> {
-    // Services make the node ready, so they come last.
     await this.deliverCustomers();
     await this.deliverServices();
   }

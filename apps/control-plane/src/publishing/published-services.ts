@@ -8,7 +8,7 @@ export type PublishedVersion = Omit<ServiceEntry, 'document'>;
 /** A document may take 2 MB, and Redis serves nobody else while it takes a batch. */
 const BATCH_SIZE = 20;
 
-/** The outbox: for each service, the version that nodes should run. */
+/** The outbox: for each service, the version that nodes should run, and for each tenant, its hosts. */
 @Injectable()
 export class PublishedServices {
   constructor(
@@ -30,7 +30,7 @@ export class PublishedServices {
     });
   }
 
-  /** By `tenant/service`, the retired among them. */
+  /** By `tenant/service`, with the retired and each tenant's `HOSTS_ENTRY` among them. */
   async versions(): Promise<Map<string, PublishedVersion>> {
     const rows = await this.database.withTimeout(
       this.database.client.publishedService.findMany({ omit: { document: true } }),

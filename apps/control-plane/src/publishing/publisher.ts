@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { HOSTS_ENTRY } from '@weir/contracts';
 import type { Transaction } from '../database/database';
 import type { ServiceKey } from '../versions/keys';
 import { Locations } from './locations';
@@ -18,6 +19,10 @@ export class Publisher {
 
   stageRetirement(tx: Transaction, retired: ServiceKey): Promise<void> {
     return this.services.write(tx, { ...retired, version: null, document: null });
+  }
+
+  stageHosts(tx: Transaction, tenant: string, hosts: string[]): Promise<void> {
+    return this.services.write(tx, { tenant, service: HOSTS_ENTRY, version: null, document: { hosts } });
   }
 
   /** Call after the commit. The periodic sync would deliver the change too, so a crash before this loses nothing. */

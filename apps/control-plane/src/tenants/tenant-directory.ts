@@ -19,6 +19,18 @@ export class TenantDirectory {
     return (await db.tenant.findMany({ orderBy: { name: 'asc' } })).map(({ name }) => name);
   }
 
+  /**
+   * The owners of the hosts that bear on a tenant's routes. `default` yields to every other tenant. Those learn only
+   * which of the `named` hosts aren't theirs.
+   */
+  async hostOwnersFor(db: Transaction, tenant: string, named: string[]): Promise<Map<string, string>> {
+    const given = await db.tenantHost.findMany({ where: tenant === defaultTenant ? {} : { tenant } });
+    return new Map([
+      ...named.map((host) => [host, defaultTenant] as const),
+      ...given.map(({ host, tenant: owner }) => [host, owner] as const),
+    ]);
+  }
+
   /** A tenant names only the hosts that it was given. `default` may name the others, or none. */
   async requireOwnHosts(db: Transaction, tenant: string, policy: ServicePolicy): Promise<void> {
     if (tenant !== defaultTenant && policy.hosts.length === 0 && routesOf(policy).length > 0) {

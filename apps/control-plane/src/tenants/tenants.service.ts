@@ -6,6 +6,7 @@ import { Database, type Transaction } from '../database/database';
 import type { Prisma } from '../database/generated/client';
 import { readCursor, toPage } from '../http/paging';
 import { ApiProblem } from '../http/problem';
+import { Publisher } from '../publishing/publisher';
 import { RouteClaims } from '../versions/route-claims';
 import { ROUTING_LOCK } from './tenant-directory';
 
@@ -25,6 +26,7 @@ export class TenantsService {
     private readonly database: Database,
     private readonly audit: AuditLog,
     private readonly routes: RouteClaims,
+    private readonly publisher: Publisher,
   ) {}
 
   async list(actor: Actor, { cursor, limit }: PageQuery): Promise<Page<Tenant>> {
@@ -43,17 +45,17 @@ export class TenantsService {
   }
 
   create(actor: Actor, name: string, hosts: string[]): Promise<Tenant> {
-    return this.database.lockedTransaction(ROUTING_LOCK, async (tx) => {
+    return this.changeHosts(async (tx) => {
       const { count } = await tx.tenant.createMany({ data: { name }, skipDuplicates: true });
       if (count === 0) throw new ApiProblem(409, 'name-taken', `There is a tenant named ${name} already.`);
-      await this.assignHosts(tx, name, hosts);
+      if (hosts.length > 0) await this.assignHosts(tx, name, hosts);
       await this.audit.record(tx, actor, { action: 'tenant.create', tenant: name, after: { hosts } });
       return readTenant(tx, name);
     });
   }
 
   setHosts(actor: Actor, name: string, hosts: string[]): Promise<Tenant> {
-    return this.database.lockedTransaction(ROUTING_LOCK, async (tx) => {
+    return this.changeHosts(async (tx) => {
       const before = { hosts: (await readTenant(tx, name)).hosts };
       await this.assignHosts(tx, name, hosts);
       await this.audit.record(tx, actor, {
@@ -64,6 +66,12 @@ export class TenantsService {
       });
       return readTenant(tx, name);
     });
+  }
+
+  private async changeHosts(change: (tx: Transaction) => Promise<Tenant>): Promise<Tenant> {
+    const tenant = await this.database.lockedTransaction(ROUTING_LOCK, change);
+    await this.publisher.deliver();
+    return tenant;
   }
 
   /** Replaces a tenant's hosts, unless that would take one from another tenant or from a live service. */
@@ -78,5 +86,6 @@ export class TenantsService {
 
     await tx.tenantHost.deleteMany({ where: { tenant } });
     await tx.tenantHost.createMany({ data: hosts.map((host) => ({ host, tenant })), skipDuplicates: true });
+    await this.publisher.stageHosts(tx, tenant, hosts);
   }
 }

@@ -57,6 +57,18 @@ export const serviceEntrySchema = z.object({
 });
 export type ServiceEntry = z.infer<typeof serviceEntrySchema>;
 
+/**
+ * The `service` of the entry that lists the hosts given to a tenant. No real service can have this name.
+ * As an entry, the list is ordered, swapped and saved together with the services. It has no version, so release 0.1
+ * takes it for a retirement, and keeps its `document` on disk unread.
+ */
+export const HOSTS_ENTRY = '@hosts';
+export const hostsDocumentSchema = z.object({ hosts: z.array(z.string()) });
+
+/** The tenant whose hosts the entry with this id lists. Undefined for a service's id. */
+export const tenantOfHostsEntry = (id: string): string | undefined =>
+  id.endsWith(`/${HOSTS_ENTRY}`) ? id.slice(0, id.indexOf('/')) : undefined;
+
 export const serviceIdOf = ({ tenant, service }: { tenant: string; service: string }): string =>
   `${tenant}/${service}`;
 

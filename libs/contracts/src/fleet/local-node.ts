@@ -4,7 +4,7 @@ import type { Heartbeat } from './messages';
 /** The node of a `weir up` without Redis, as its control plane sees it. A change is enforced once its call resolves. */
 export interface LocalNode {
   readonly location: string;
-  /** Changes the services named, and leaves the others. The first call, even with none, makes the node ready. */
+  /** Changes the services named, and leaves the others. The node serves once it has had this call and `replaceCustomers`. */
   applyServices(entries: readonly ServiceEntry[]): Promise<void>;
   /** Swaps in a whole set of records and blocks, once its last page is read. */
   replaceCustomers(pages: AsyncIterable<CustomerPage>): Promise<void>;

@@ -9,7 +9,7 @@ import {
   type IdentityContext,
 } from '@weir/policy';
 import { compileDocument, idOf, type CompiledDocument } from './documents';
-import type { Service, ServiceConfig } from '../types';
+import type { HostOwners, Service, ServiceConfig } from '../types';
 
 export interface CompiledService extends Service {
   /** Its own document first, then the others whose rules it takes on. */
@@ -32,6 +32,7 @@ export class Catalog {
     limiter: Limiter,
     identityContextOf: (tenant: string) => IdentityContext,
     previous?: Catalog,
+    hostOwners: HostOwners = new Map(),
   ) {
     const documents = configs.map((config) => {
       const before = previous?.service(idOf(config))?.documents[0];
@@ -50,8 +51,12 @@ export class Catalog {
       const { tenant, policy } = service.config;
       this.byName.set(service.id, service);
       if (tenant === DEFAULT_TENANT) this.byName.set(policy.service, service);
-      if (service.isProxying) this.routes.add(policy, service);
+      const hosts = policy.hosts.filter((host) => (hostOwners.get(host) ?? tenant) === tenant);
+      const lostEveryHost = hosts.length === 0 && policy.hosts.length > 0;
+      if (service.isProxying && !lostEveryHost) this.routes.add({ ...policy, hosts }, service);
     }
+    // Only the default tenant has services without `hosts`, and they may answer for its own.
+    for (const [host, owner] of hostOwners) if (owner !== DEFAULT_TENANT) this.routes.reserve(host);
   }
 
   service(name: string): CompiledService | undefined {

@@ -1,5 +1,12 @@
 import type { ExampleRequest, Explanation } from '@weir/contracts';
-import { createEngine, type Block, type CallerRecord, type Engine, type RequestTrace } from '@weir/engine';
+import {
+  createEngine,
+  type Block,
+  type CallerRecord,
+  type Engine,
+  type HostOwners,
+  type RequestTrace,
+} from '@weir/engine';
 import { createMemoryLimiter } from '@weir/limiter';
 import {
   callerNamed,
@@ -26,6 +33,7 @@ interface ExplainOptions {
   drafts: readonly ServicePolicy[];
   /** The tenant's live documents. */
   live?: readonly ServicePolicy[];
+  hostOwners?: HostOwners;
   /** The service to ask, in place of the one that the request leads to. */
   service?: string;
   /** Reads the records and blocks that may apply to these keys and users, their accounts, and this client. */
@@ -45,7 +53,10 @@ export async function explainRequest(
   try {
     const location = example.location ?? 'default';
     const engine = createEngine({ limiter, location, trustedProxies: [], userOfToken: claimedUser });
-    engine.configure(policies.map((policy) => ({ tenant, version: 0, policy })));
+    engine.configure(
+      policies.map((policy) => ({ tenant, version: 0, policy })),
+      options.hostOwners,
+    );
     const chosen = chooseService(engine, example, options);
     if (!chosen) return undefined;
     const trace = (): Promise<RequestTrace> => engine.trace(chosen.service, factsOf(example, chosen.host));

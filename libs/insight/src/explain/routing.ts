@@ -1,7 +1,7 @@
 // Which service an example request is explained for. Where the proxy would send it is the engine's answer.
 import type { ExampleRequest } from '@weir/contracts';
 import type { Engine, Service } from '@weir/engine';
-import { isProxying } from '@weir/policy';
+import { canonicalHost, isProxying } from '@weir/policy';
 import { hostOf, targetOf } from './example-request';
 
 export interface ChosenService {
@@ -45,7 +45,7 @@ function whyNotRouted(engine: Engine, service: Service, host: string, other: Ser
   if (other) return `the service ${other.config.policy.service} takes this host and path`;
   if (engine.route(host, policy.pathPrefix)?.id === service.id)
     return `the path isn't under ${policy.pathPrefix}`;
-  return policy.hosts.length > 0
+  return policy.hosts.length > 0 && !policy.hosts.includes(canonicalHost(host) ?? '')
     ? `the host isn't ${policy.hosts.join(' or ')}`
     : 'the host belongs to another service or tenant';
 }

@@ -27,20 +27,27 @@ describe('a new node that finds the config in Redis, but no records yet', () => 
   beforeEach(async () => {
     await rig.redis.del(fleetKeys.customersHead);
     node = await rig.join();
-    expect([node.versions(), node.ready()]).toEqual([{ shop: 1 }, false]);
+    expect([node.engine.isConfigured(), node.versions(), node.ready()]).toEqual([false, {}, false]);
   });
   afterEach(() => jest.restoreAllMocks());
 
-  test('is ready once it has them', async () => {
+  test('serves once it has them', async () => {
     await rig.writeSnapshot(10, [[record('alice')]]);
     await waitFor('readiness', () => node.ready());
     expect(await node.limitOf('alice')).toBe(500);
   });
 
-  test('waits no longer than 30 s', () => {
-    const later = performance.now() + 30_000;
-    jest.spyOn(performance, 'now').mockReturnValue(later);
+  test('waits no longer than 30 s, and says what it lacks', async () => {
+    const now = performance.now.bind(performance);
+    jest.spyOn(performance, 'now').mockImplementation(() => now() + 30_000);
+    await node.runs({ shop: 1 });
     expect(node.ready()).toBe(true);
+    expect(node.logLines.join()).toContain('Serving without caller records');
+  });
+
+  test("serves once Redis is gone, since they can't be had", async () => {
+    await rig.server.kill();
+    await node.runs({ shop: 1 });
   });
 });
 

@@ -6,6 +6,7 @@ import { LastGoodFiles } from './last-good-files';
 import { RedisCopy } from './redis-copy';
 import { RunningServices } from './running-services';
 import { ServiceFollower } from './service-follower';
+import { startWhenComplete } from './start-when-complete';
 
 export interface FleetStats {
   /** The worker may lack something: its last pull failed, or Redis holds what it couldn't use. */
@@ -24,9 +25,6 @@ export interface FleetSession {
   stats(): FleetStats;
   close(): Promise<void>;
 }
-
-/** Records that take longer may never come: their control plane may have ended halfway through the copy. */
-const CUSTOMERS_TIMEOUT_MS = 30_000;
 
 /** Has a worker follow the control plane's copy in Redis. Resolves once the disk and Redis have each been tried. */
 export async function joinFleet(options: LinkOptions): Promise<FleetSession> {
@@ -60,11 +58,20 @@ export async function joinFleet(options: LinkOptions): Promise<FleetSession> {
   ];
   const save = (): Promise<unknown> => runAll(options.savesToDisk ? saves : []);
 
+  function startIfDue(): void {
+    const missing = link.connected ? 'coming' : 'unreachable';
+    if (startWhenComplete(services, customers.installation ? 'loaded' : missing, log)) link.sendHeartbeat();
+  }
+
   const pulling = (what: string, follower: { pull(): Promise<boolean> }): BackgroundTask =>
     new BackgroundTask(`The ${what} can't be fetched from Redis`, log, async () => {
-      if (!link.connected) throw new Error('there is no connection');
-      if (await follower.pull()) link.sendHeartbeat();
-      void save();
+      try {
+        if (!link.connected) throw new Error('there is no connection');
+        if (await follower.pull()) link.sendHeartbeat();
+        void save();
+      } finally {
+        startIfDue();
+      }
     });
   const pulls = {
     services: pulling('config', serviceFollower),
@@ -76,19 +83,8 @@ export async function joinFleet(options: LinkOptions): Promise<FleetSession> {
   await link.start();
   await runAll(Object.values(pulls));
 
-  let ready = false;
   return {
-    ready() {
-      const { configuredAt } = services;
-      if (ready || configuredAt === undefined) return ready;
-      // An emptied Redis gets its config back first. On that alone, blocked callers pass and plans don't count.
-      const customersAreComing =
-        customers.installation === undefined &&
-        link.connected &&
-        performance.now() - configuredAt < CUSTOMERS_TIMEOUT_MS;
-      ready = !customersAreComing;
-      return ready;
-    },
+    ready: () => services.started,
     stats() {
       const unreadableServices = services.report().filter(({ problem }) => problem).length;
       return {

@@ -5,7 +5,9 @@ test('enforces each change by the time that its call returns', async () => {
   const { options, versions, limitOf } = workerParts();
   const node = createLocalNode(options);
   expect(node.ready()).toBe(false);
-  await node.applyServices([]);
+  await node.applyServices([entry('shop', 1)]);
+  expect([versions(), node.ready()]).toEqual([{}, false]);
+  await node.replaceCustomers([]);
   expect(node.ready()).toBe(true);
 
   await node.applyServices([entry('shop', 1), entry('mail', 1)]);

@@ -3,16 +3,28 @@ import type { Member } from '../member';
 import { CustomerSet } from './customer-set';
 import { describeWorker } from './describe-worker';
 import { updateOf, RunningServices } from './running-services';
+import { startWhenComplete } from './start-when-complete';
 
 /** The node of a `weir up` without Redis, which its control plane drives directly. */
 export function createLocalNode(options: Omit<Member, 'workerId'>): LocalNode & { ready(): boolean } {
   const services = new RunningServices(options);
   const customers = new CustomerSet(options.engine.customers);
+  let hasCustomers = false;
+  const startIfDue = (): void =>
+    void startWhenComplete(services, hasCustomers ? 'loaded' : 'coming', options.log);
   return {
     location: options.location,
-    ready: () => services.configuredAt !== undefined,
-    applyServices: (entries) => Promise.resolve(void services.apply(entries.map(updateOf))),
-    replaceCustomers: (pages) => customers.replace(pages),
+    ready: () => services.started,
+    applyServices(entries) {
+      services.apply(entries.map(updateOf));
+      startIfDue();
+      return Promise.resolve();
+    },
+    async replaceCustomers(pages) {
+      await customers.replace(pages);
+      hasCustomers = true;
+      startIfDue();
+    },
     applyCustomers: (page) => Promise.resolve(customers.apply(page)),
     heartbeat: () =>
       Promise.resolve(

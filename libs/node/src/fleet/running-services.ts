@@ -1,12 +1,20 @@
-import { serviceIdOf, type RunningService, type ServiceEntry } from '@weir/contracts';
+import {
+  HOSTS_ENTRY,
+  hostsDocumentSchema,
+  serviceIdOf,
+  type RunningService,
+  type ServiceEntry,
+} from '@weir/contracts';
 import type { Engine, ServiceConfig } from '@weir/engine';
 import { checkDocument, formatProblem, resolveDocument, type ServicePolicy } from '@weir/policy';
 import { messageOf, type Logger } from '@weir/runtime';
+import { checked } from './read-json';
 
-/** An entry that could be read. A retirement has no config. */
+/** An entry that could be read. A live service has a config, a tenant's list has hosts, and a retirement has neither. */
 interface ValidEntry {
   entry: ServiceEntry;
   config?: ServiceConfig;
+  hosts?: string[];
 }
 
 /** A service's latest revision, and its latest entry that could be read. */
@@ -38,7 +46,8 @@ export function readUpdate(id: string, revision: number, read: () => ServiceEntr
     const entry = read();
     const { tenant, version, document } = entry;
     const config = version === null ? undefined : { tenant, version, policy: policyOf(document) };
-    return { id, revision: entry.revision, good: { entry, config } };
+    const hosts = entry.service === HOSTS_ENTRY ? checked(hostsDocumentSchema, document).hosts : undefined;
+    return { id, revision: entry.revision, good: { entry, config, hosts } };
   } catch (error) {
     return { id, revision, problem: messageOf(error) };
   }
@@ -51,6 +60,8 @@ export const updateOf = (entry: ServiceEntry): ServiceUpdate =>
 export class RunningServices {
   /** When the first config came, even an empty one, by `performance.now()`. */
   configuredAt: number | undefined;
+  /** Until `start`, the engine is given nothing, so every listener answers that the node has no config yet. */
+  started = false;
   private readonly held = new Map<string, ServiceUpdate>();
 
   constructor(private readonly node: { engine: Engine; log: Logger }) {}
@@ -59,6 +70,12 @@ export class RunningServices {
   wants(id: string, revision: number): boolean {
     const held = this.held.get(id);
     return !held || revision > held.revision || (revision === held.revision && held.problem !== undefined);
+  }
+
+  /** Enforces what is held, and from here on each change. */
+  start(): void {
+    this.started = true;
+    this.enforce();
   }
 
   /** For a change of installation: the new one's revisions can't be compared with those held. */
@@ -81,7 +98,8 @@ export class RunningServices {
     for (const { id, revision } of dropInherited ? this.held.values() : []) {
       if (revision === INHERITED) changed = this.held.delete(id);
     }
-    if (changed) this.enforce();
+    this.configuredAt ??= performance.now();
+    if (changed && this.started) this.enforce();
     return changed;
   }
 
@@ -92,6 +110,7 @@ export class RunningServices {
   }
 
   report(): RunningService[] {
+    if (!this.started) return [];
     return [...this.held.values()].map(({ id, revision, good, problem }) => ({
       id,
       version: good?.entry.version ?? null,
@@ -101,9 +120,12 @@ export class RunningServices {
   }
 
   private enforce(): void {
-    // Oldest first: after a database is restored, two services may claim one route, and the later should have it.
+    // Oldest first: after a database is restored, two entries may claim one route or host, and the later should have it.
     const oldestFirst = [...this.held.values()].sort((a, b) => a.revision - b.revision);
-    this.node.engine.configure(oldestFirst.flatMap(({ good }) => good?.config ?? []));
-    this.configuredAt ??= performance.now();
+    const entries = oldestFirst.flatMap(({ good }) => good ?? []);
+    this.node.engine.configure(
+      entries.flatMap(({ config }) => config ?? []),
+      new Map(entries.flatMap(({ entry, hosts = [] }) => hosts.map((host) => [host, entry.tenant] as const))),
+    );
   }
 }

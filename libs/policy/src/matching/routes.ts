@@ -44,6 +44,11 @@ export class Routes<Target> {
     }
   }
 
+  /** Keeps a host from the services without `hosts`, even while no service names it. */
+  reserve(host: string): void {
+    this.siteNamed(host);
+  }
+
   /** Where each reading of the path leads, the longest prefix first. Nearly always one place, or none. */
   find(host: string, target: string): readonly Target[] {
     const site = this.siteFor(host);
