@@ -3,7 +3,13 @@ import { notifications } from '@mantine/notifications';
 import { IconSearch } from '@tabler/icons-react';
 import { useMutation } from '@tanstack/react-query';
 import { blockCallerSchema, usageRoutes, type Allowance, type CallerAllowances } from '@weir/contracts';
-import { canonicalCaller, formatCaller, resolveDocument, type QuotaDocument } from '@weir/policy';
+import {
+  canonicalCaller,
+  formatCaller,
+  hasConcealedParameter,
+  resolveDocument,
+  type QuotaDocument,
+} from '@weir/policy';
 import { useState, type ReactNode, type SubmitEvent } from 'react';
 import { call } from '../api/client';
 import { useApi } from '../api/queries';
@@ -17,6 +23,9 @@ import { useFilter } from '../ui/filters';
 import { Loaded } from '../ui/states';
 import { whole } from './numbers';
 
+export const needsParameterValue =
+  'A fingerprint leads to no count. Look up param:NAME=VALUE, with the value from the path.';
+
 /** Opens the dialog for a typed caller. A key becomes its fingerprint before it reaches the URL. */
 export function CallerLookUp(): ReactNode {
   const { config } = useLoadedService();
@@ -26,6 +35,7 @@ export function CallerLookUp(): ReactNode {
   function submit(event: SubmitEvent): void {
     event.preventDefault();
     const text = typed.trim();
+    if (hasConcealedParameter(text)) return setError(needsParameterValue);
     const keySource = config ? resolveDocument(config as QuotaDocument).apiKey : undefined;
     const caller =
       blockCallerSchema.safeParse(text).data ??

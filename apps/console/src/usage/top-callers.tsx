@@ -1,6 +1,6 @@
 import { Group, SegmentedControl, Text } from '@mantine/core';
 import { blockCallerSchema, type Usage, type UsageCounts } from '@weir/contracts';
-import { formatCaller } from '@weir/policy';
+import { formatCaller, hasConcealedParameter } from '@weir/policy';
 import { useState, type ReactNode } from 'react';
 import { BlockButton } from '../blocks/block-button';
 import { ActionButton } from '../ui/action-button';
@@ -9,7 +9,7 @@ import { DataTable, type Column } from '../ui/data-table';
 import { rowButton } from '../ui/dialog-button';
 import { useFilter } from '../ui/filters';
 import { Panel } from '../ui/panel';
-import { OverrideButton } from './caller-dialog';
+import { needsParameterValue, OverrideButton } from './caller-dialog';
 import { countColumn } from './figures';
 
 const shownAtFirst = 10;
@@ -26,7 +26,11 @@ export function TopCallers({ usage: { callers } }: { usage: Usage }): ReactNode 
   const [showsAll, setShowsAll] = useState(false);
   const actions = ({ caller, rule }: Usage['callers'][number]): ReactNode => (
     <Group gap={6} justify="flex-end" wrap="nowrap">
-      <ActionButton {...rowButton} onClick={() => open(caller)}>
+      <ActionButton
+        {...rowButton}
+        whyNot={hasConcealedParameter(caller) ? needsParameterValue : undefined}
+        onClick={() => open(caller)}
+      >
         What’s left
       </ActionButton>
       <OverrideButton caller={caller} rule={rule} />

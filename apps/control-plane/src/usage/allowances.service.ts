@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { blockCallerSchema, serviceIdOf, type CallerAllowances } from '@weir/contracts';
-import { callerParts, canonicalCaller } from '@weir/policy';
+import { callerParts, canonicalCaller, concealCaller, hasConcealedParameter } from '@weir/policy';
 import { AuditLog } from '../audit/audit-log';
 import type { Actor } from '../auth/actor';
 import { Database } from '../database/database';
@@ -15,6 +15,8 @@ import { RedisCounts, type CallerContext, type LocationCounts } from './redis-co
 
 const CALLER_FORMS =
   'must name a caller, such as ip:203.0.113.9, user:alice, apiKey:KEY, account:acme, header:x-org=acme or all';
+const CONCEALED_PARAMETER =
+  "gives a path parameter's fingerprint, from which its count can't be found. Give the value as it stands in the path";
 
 @Injectable()
 export class AllowancesService {
@@ -37,7 +39,7 @@ export class AllowancesService {
     await this.audit.record(this.database.client, actor, {
       action: 'caller.reset',
       ...key,
-      subject: context.caller,
+      subject: concealCaller(context.caller),
     });
     const missed = await Promise.all(
       this.counts().map((counts) =>
@@ -65,6 +67,7 @@ export class AllowancesService {
   private async contextOf(key: ServiceKey, typedCaller: string): Promise<CallerContext> {
     const live = await this.versions.readLive(key);
     if (!live) throw notLive(key);
+    if (hasConcealedParameter(typedCaller)) throw invalidField('caller', CONCEALED_PARAMETER);
     const caller =
       blockCallerSchema.safeParse(typedCaller).data ?? canonicalCaller(typedCaller, live.policy.apiKey);
     if (caller === undefined) throw invalidField('caller', CALLER_FORMS);

@@ -3,6 +3,7 @@ import { BackgroundTask } from '@weir/runtime';
 import { Database, type Transaction } from '../database/database';
 import { ControlPlaneOptions } from '../options';
 import { SETTINGS, type ControlPlaneSettings } from '../settings';
+import { concealStoredCallers } from './conceal-stored-callers';
 import { CALLER_PERIOD_MS, DAY_MS, SAMPLE_AGE_MS, startOf } from './periods';
 import { thinSamples } from './sample-store';
 import { USAGE_LOCK } from './store-reports';
@@ -18,6 +19,7 @@ export class Retention implements OnModuleInit, OnModuleDestroy {
   readonly keptDays: number;
   private readonly sweep: BackgroundTask;
   private writtenSinceMs = Date.now();
+  private hasConcealedCallers = false;
 
   constructor(
     database: Database,
@@ -34,6 +36,8 @@ export class Retention implements OnModuleInit, OnModuleDestroy {
         await keepTopCallers(tx, since);
         await thinSamples(tx);
       });
+      if (!this.hasConcealedCallers) await concealStoredCallers(database);
+      this.hasConcealedCallers = true;
     });
   }
 

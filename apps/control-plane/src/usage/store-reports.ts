@@ -1,4 +1,5 @@
 import type { ReportEnvelope, SampleReport, UsageReport } from '@weir/contracts';
+import { concealCaller, concealPath } from '@weir/policy';
 import type { Transaction } from '../database/database';
 import { CALLER_PERIOD_MS, MINUTE_MS, startOf } from './periods';
 
@@ -25,11 +26,16 @@ export async function claimNew<Report extends ReportEnvelope>(
   return fresh;
 }
 
+/** Nodes of release 0.1 report paths and `param:` callers in clear, so both are concealed here too. */
 export async function storeUsage(tx: Transaction, location: string, reports: UsageReport[]): Promise<void> {
   const rowsOf = (list: 'counts' | 'callers', periodMs: number): string =>
     JSON.stringify(
       reports.flatMap((report) =>
-        report[list].map((row) => ({ ...row, at: startOf(periodMs, report.atMs) })),
+        report[list].map((row) => ({
+          ...row,
+          caller: 'caller' in row ? concealCaller(row.caller) : undefined,
+          at: startOf(periodMs, report.atMs),
+        })),
       ),
     );
   await tx.$executeRaw`
@@ -64,7 +70,9 @@ export async function storeUsage(tx: Transaction, location: string, reports: Usa
 export async function storeSample(tx: Transaction, location: string, reports: SampleReport[]): Promise<void> {
   const data = reports.flatMap(({ format, atMs, parts }) =>
     parts.map(({ requests, ...part }) => {
-      const text = JSON.stringify(requests);
+      const text = JSON.stringify(
+        requests.map((request) => ({ ...request, path: request.path && concealPath(request.path) })),
+      );
       return {
         ...part,
         location,

@@ -6,6 +6,7 @@ import {
   type UsageCounts,
   type usageRoutes,
 } from '@weir/contracts';
+import { KnownSegments } from '@weir/policy';
 import { Database } from '../database/database';
 import { Prisma } from '../database/generated/client';
 import { invalidField } from '../http/problem';
@@ -61,7 +62,7 @@ export class UsageService {
         ${within} ${inLocation} ${ofRule} GROUP BY 1`,
       client.$queryRaw<Usage['locations']>`
         SELECT location AS name, ${sums} ${within} ${ofRule} GROUP BY location ORDER BY location`,
-      this.topCallers(service, callersFrom, to, query),
+      this.topCallers(key, callersFrom, to, query),
     ]);
 
     const total = (field: keyof Totals): number => points.reduce((sum, point) => sum + point[field], 0);
@@ -102,13 +103,22 @@ export class UsageService {
     return { from, to: new Date(toMs), stepMinutes };
   }
 
-  private topCallers(service: string, from: Date, to: Date, query: UsageQuery): Promise<Usage['callers']> {
+  private async topCallers(
+    key: ServiceKey,
+    from: Date,
+    to: Date,
+    query: UsageQuery,
+  ): Promise<Usage['callers']> {
     const byRefusals =
       query.callersBy === 'refused' ? Prisma.sql`sum(refused + "shadowRefused") DESC,` : Prisma.empty;
-    return this.database.client.$queryRaw<Usage['callers']>`
+    const rows = await this.database.client.$queryRaw<Usage['callers']>`
       SELECT caller, rule, ${sums} FROM "UsageCaller"
-      WHERE service = ${service} AND period >= ${from} AND period < ${to}
+      WHERE service = ${serviceIdOf(key)} AND period >= ${from} AND period < ${to}
         ${equalIfGiven('rule', query.rule)} ${equalIfGiven('location', query.location)}
       GROUP BY caller, rule ORDER BY ${byRefusals} sum(allowed + refused) DESC, caller, rule LIMIT ${TOP_CALLERS}`;
+    if (!rows.some(({ caller }) => caller.includes('param:'))) return rows;
+    const live = await this.versions.readLive(key);
+    const known = new KnownSegments(live ? [live.policy] : []);
+    return rows.map((row) => ({ ...row, caller: known.displayName(row.caller) }));
   }
 }

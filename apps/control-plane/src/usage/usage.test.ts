@@ -1,5 +1,6 @@
 import { impactSchema, replaySchema, reportStreams, usageSchema } from '@weir/contracts';
 import { rankOf } from '@weir/insight';
+import { fingerprint } from '@weir/policy';
 import { startPostgres, startRedis, waitFor } from '@weir/testing';
 import { Redis } from 'ioredis';
 import { randomUUID } from 'node:crypto';
@@ -156,7 +157,7 @@ test('old rows, all but the top callers, and what a sample has too much are remo
     allowed: index,
     refused: index === 0 ? 1 : 0,
   }));
-  const large = (rank) => ({ ...part, rank, requests: [{ atMs: 0, path: 'x'.repeat(7 * 2 ** 20) }] });
+  const large = (rank) => ({ ...part, rank, requests: [{ atMs: 0, user: 'x'.repeat(7 * 2 ** 20) }] });
   await Promise.all([
     deliver('usage', [
       reportOn('usage', 'kept', { callers }),
@@ -244,6 +245,40 @@ test('the sample starts anew when a publish names a header, which earlier reques
   await deliver('sample', [sampleOfOne('named', 0, 3, Date.now() + 1)]);
   await plane.publish(byOrg('6/min'));
   expect((await impactOf('named')).sample.requests).toBe(3);
+});
+
+test('secrets in paths that release 0.1 reported or stored are kept only as fingerprints', async () => {
+  const [secret, named] = ['3f2b8c1e-9d4a-4e7b-a1c5-0b6d2e8f7a94', 'xK9mPq2LvR8tZw4N'];
+  const overrides = [{ callers: [named], limit: '9/min' }];
+  const rule = {
+    name: 'everything',
+    match: { path: '/reset/{id}' },
+    by: 'param:id',
+    limit: '5/min',
+    overrides,
+  };
+  await plane.publish({ ...quota('resets'), rules: [rule] });
+  const [usage, sample] = [reportOn('usage', 'resets'), reportOn('sample', 'resets')];
+  usage.callers = [secret, named].map((id) => ({ ...usage.callers[0], caller: `param:id=${id}` }));
+  sample.parts[0].requests[0].path = `/reset/${secret}`;
+  await Promise.all([deliver('usage', [usage]), deliver('sample', [sample])]);
+  const holding = (table) => plane.sql(`SELECT 1 FROM "${table}" AS row WHERE row::text LIKE '%${secret}%'`);
+  expect([await holding('UsageCaller'), await holding('SamplePart')]).toEqual([[], []]);
+
+  await plane.sql(`INSERT INTO "UsageCaller" SELECT service, period, rule, location, 'clear', 'param:id=${secret}', 2, 0, 0
+    FROM "UsageCaller" WHERE service = 'default/resets' LIMIT 1`);
+  await sweep();
+  expect(await holding('UsageCaller')).toEqual([]);
+  expect((await usageOf('resets')).callers).toMatchObject([
+    { caller: `param:id=${fingerprint(secret)}`, allowed: 7 },
+    { caller: `param:id=${named}`, allowed: 5 },
+  ]);
+
+  const reset = (id) =>
+    plane.admin.post(`${servicePath('resets')}/allowance/reset`, { caller: `param:id=${id}` });
+  expect([(await reset(fingerprint(secret))).status, (await reset(secret)).status]).toEqual([400, 200]);
+  const audit = JSON.stringify((await plane.admin.get('/audit')).body);
+  expect([audit.includes(fingerprint(secret)), audit.includes(secret)]).toEqual([true, false]);
 });
 
 test('an uploaded log is replayed through two versions', async () => {

@@ -38,7 +38,7 @@ const texts = z.array(z.tuple([z.string(), z.string()]));
 const sampledRequestSchema = z.object({
   atMs: epochMs,
   method: z.string().optional(),
-  /** Without its query. */
+  /** Without its query, and with fingerprints for the segments that may be secrets. */
   path: z.string().optional(),
   ip: z.string().optional(),
   user: z.string().optional(),

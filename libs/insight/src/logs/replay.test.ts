@@ -261,3 +261,20 @@ test('a log with more callers than fit says so', async () => {
     notes: [expect.stringContaining('too many callers'), expect.stringContaining('Over 4 counts')],
   });
 });
+
+test('a path parameter that may be a secret is listed by its fingerprint, which an override can name', async () => {
+  const [one, other] = ['xK9mPq2LvR8tZw4N', 'Zw4NxK9mPq2LvR8t'];
+  const overrides = [{ callers: [fingerprint(other)], limit: '2/min' }];
+  const rules = [
+    { name: 'resets', match: { path: '/reset/{id}' }, by: 'param:id', limit: '1/min', overrides },
+  ];
+  const log = [one, other, fingerprint(one)].flatMap((id) =>
+    range(4).map(() => line('203.0.113.1', '12:00:00', `/reset/${id}`)),
+  );
+  expect((await replay(log, rules)).callers).toEqual([
+    { caller: `param:id=${fingerprint(one)}`, requests: 4, refused: 3 },
+    // A client that sends the fingerprint itself is another caller.
+    { caller: expect.stringMatching(/^param:id=#/), requests: 4, refused: 3 },
+    { caller: `param:id=${fingerprint(other)}`, requests: 4, refused: 2 },
+  ]);
+});

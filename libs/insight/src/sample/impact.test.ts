@@ -1,4 +1,4 @@
-import { fingerprint } from '@weir/policy';
+import { concealPath, fingerprint } from '@weir/policy';
 import { relatedPolicies } from '../related-policies';
 import { address, calls, quota, range, sampleOf, steady } from '../test/traffic';
 import { judgeImpact } from './impact';
@@ -148,4 +148,35 @@ test('half of all callers have each further rank, and ranks stay as stored sampl
   for (const floor of [1, 2, 4])
     expect(ranks.filter((rank) => rank >= floor).length / (16_000 >> floor)).toBeCloseTo(1, 1);
   expect(range(12).map((index) => rankOf(`user:${index}`))).toEqual([0, 1, 2, 0, 0, 0, 4, 0, 0, 0, 0, 0]);
+});
+
+describe('with secrets in paths', () => {
+  const token = (index) => `bot11020154${index}:AAHdqTcvCH1vGWJxfSeofSAs0K5PALDsaw`;
+  const LITERAL = 'com.example.billing.v2.InvoiceService';
+  const requests = range(4).flatMap((index) =>
+    steady({ ip: address(0), path: `/${token(index)}/${LITERAL}` }, 10),
+  );
+  const concealed = (request) => ({ ...request, path: concealPath(request.path) });
+  const perBot = (limit, more = {}) => [
+    window('param:bot', limit, { match: { path: `/{bot}/${LITERAL.toUpperCase()}` }, ...more }),
+  ];
+
+  test.each([
+    ['concealed', requests.map(concealed)],
+    ['stored in clear by release 0.1', requests],
+    ['of both kinds', requests.map((request, index) => (index % 2 ? concealed(request) : request))],
+  ])('literals and overrides match, and callers stay apart, in a sample %s', async (_kind, sampled) => {
+    const overrides = [
+      { callers: [token(0)], limit: '9/min' },
+      { callers: [fingerprint(token(1))], limit: '8/min' },
+    ];
+    const { result } = await judge(perBot('10/min'), perBot('6/min', { overrides }), sampleOf(sampled));
+    expect(result.against.refused).toBe(0);
+    expect(Object.fromEntries(result.callers.map(({ caller, refused }) => [caller, refused]))).toEqual({
+      [`param:bot=${token(0)}`]: 5,
+      [`param:bot=${fingerprint(token(1))}`]: 10,
+      [`param:bot=${fingerprint(token(2))}`]: 20,
+      [`param:bot=${fingerprint(token(3))}`]: 20,
+    });
+  });
 });

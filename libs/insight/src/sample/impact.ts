@@ -40,8 +40,8 @@ export async function judgeImpact(
 
   const after = [...live.filter((policy) => policy !== before), proposed];
   const trial = new Trial(
-    { policies: after.map(without), records },
-    { policies: live.map(without), records },
+    { policies: after.map(without), records, isSample: true },
+    { policies: live.map(without), records, isSample: true },
   );
   const yielder = new Yielder();
   for (const entry of drawn.entries) {

@@ -1,5 +1,5 @@
 import type { SampledRequest } from '@weir/contracts';
-import type { RequestFacts, StatedFacts } from '@weir/policy';
+import type { KnownSegments, RequestFacts, StatedFacts } from '@weir/policy';
 
 /** A request from a log or from the sample. Only in a log's does `path` have a query. */
 export interface PastRequest extends SampledRequest {
@@ -16,11 +16,14 @@ export class PastFacts implements RequestFacts {
   readonly stated: StatedFacts;
   private readonly headers: PastRequest['headers'];
 
-  /** Of a request that came through a trusted proxy, the engine finds the client in `X-Forwarded-For`. */
-  constructor(request: PastRequest, viaProxy: boolean) {
+  /**
+   * Of a request that came through a trusted proxy, the engine finds the client in `X-Forwarded-For`.
+   * `knownSegments` is given for the sample, whose paths hold fingerprints.
+   */
+  constructor(request: PastRequest, viaProxy: boolean, knownSegments?: KnownSegments) {
     const { ip, user, apiKey, key, attributes, cost } = request;
     this.method = request.method;
-    this.target = request.path;
+    this.target = request.path && (knownSegments?.pathToMatch(request.path) ?? request.path);
     this.peer = ip ?? '';
     this.headers = request.headers;
     this.stated = {
@@ -28,6 +31,7 @@ export class PastFacts implements RequestFacts {
       user,
       apiKey,
       apiKeyFingerprint: key,
+      pathIsConcealed: knownSegments !== undefined,
       attributes: attributes && Object.fromEntries(attributes),
       cost,
     };

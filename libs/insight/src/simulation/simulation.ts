@@ -1,7 +1,7 @@
 import { defaultTenant } from '@weir/contracts';
 import { createEngine, type CallerRecord, type Decision, type Engine, type Service } from '@weir/engine';
 import { createMemoryLimiter } from '@weir/limiter';
-import type { RequestIdentity, ServicePolicy } from '@weir/policy';
+import { KnownSegments, type RequestIdentity, type ServicePolicy } from '@weir/policy';
 import { PastFacts, type PastRequest } from './past-request';
 
 const MAX_COUNTS = 200_000;
@@ -11,6 +11,8 @@ export interface Setting {
   policies: readonly ServicePolicy[];
   records?: readonly CallerRecord[];
   trustedProxies?: readonly string[];
+  /** The requests come from the traffic sample, and not from a log. */
+  isSample?: boolean;
   /** Bounds its memory. */
   maxCounts?: number;
 }
@@ -29,10 +31,13 @@ export interface SimulatedDecision {
 /** The production engine on the clock of requests that have passed. They must come in time order. */
 export class Simulation {
   private readonly engines = new Map<string, Engine>();
+  private readonly knownSegments: KnownSegments | undefined;
   private nowMs = 0;
   private ruling: SimulatedDecision | undefined;
 
-  constructor(readonly setting: Setting) {}
+  constructor(readonly setting: Setting) {
+    this.knownSegments = setting.isSample ? new KnownSegments(setting.policies) : undefined;
+  }
 
   get maxCounts(): number {
     return this.setting.maxCounts ?? MAX_COUNTS;
@@ -53,7 +58,8 @@ export class Simulation {
     if (!service) return undefined;
     this.nowMs = request.atMs;
     this.ruling = undefined;
-    const facts = new PastFacts(request, request.ip !== undefined && engine.trusts(request.ip));
+    const viaProxy = request.ip !== undefined && engine.trusts(request.ip);
+    const facts = new PastFacts(request, viaProxy, this.knownSegments);
     if (request.isDescriptor)
       return Promise.resolve(engine.decideTogether(service, [facts])).then(() => this.ruling);
     void engine.decide(service, facts);

@@ -1,6 +1,6 @@
 import type { Outcome } from '@weir/contracts';
 import type { LimitStatus } from '@weir/engine';
-import type { Rule } from '@weir/policy';
+import type { KnownSegments, Rule } from '@weir/policy';
 import { forEachCounted } from '../counted';
 import { CallerTable, type CallerRow } from './caller-table';
 import type { SimulatedDecision, Simulation } from './simulation';
@@ -21,10 +21,10 @@ export function isRefused(ruling: SimulatedDecision | undefined): boolean {
   return ruling?.decision.outcome === 'refused';
 }
 
-export function listCallers(rows: readonly CallerRow[]): Outcome['callers'] {
+export function listCallers(rows: readonly CallerRow[], known: KnownSegments): Outcome['callers'] {
   return rows
     .slice(0, MAX_LISTED_CALLERS)
-    .map(({ caller, requests, refused }) => ({ caller, requests, refused }));
+    .map(({ caller, requests, refused }) => ({ caller: known.displayName(caller), requests, refused }));
 }
 
 /** What one simulation did, by rule and by caller. */
@@ -64,7 +64,7 @@ export class SimulationTotals {
       this.callers.add(caller, refused && blamed.includes(caller), refusedByOther);
   }
 
-  toOutcome(): Outcome {
+  toOutcome(known: KnownSegments): Outcome {
     const { requests, refused } = this;
     const services = this.simulation.services();
     const rules = new Map<Rule, Outcome['rules'][number]>();
@@ -86,7 +86,7 @@ export class SimulationTotals {
       refused,
       shadowRefused: services.reduce((sum, { stats }) => sum + stats.shadowRefused, 0),
       rules: [...rules.values()],
-      callers: listCallers(this.callers.sorted()),
+      callers: listCallers(this.callers.sorted(), known),
     };
   }
 

@@ -1,4 +1,5 @@
 import type { Comparison } from '@weir/contracts';
+import { KnownSegments } from '@weir/policy';
 import { counted } from '../wording';
 import { isRefused, SimulationTotals, listCallers } from './totals';
 import { Simulation, type SimulatedDecision, type Setting } from './simulation';
@@ -24,6 +25,7 @@ export class Trial {
   toComparison(notes: readonly string[]): Comparison {
     const { subject, against } = this;
     const totals = against ? [subject, against] : [subject];
+    const known = new KnownSegments(totals.flatMap(({ simulation }) => simulation.setting.policies));
     const newcomers =
       against && subject.callers.sorted().filter((row) => row.refused > 0 && row.refusedByOther === 0);
     const limits = [
@@ -33,9 +35,9 @@ export class Trial {
         `Over ${counted(subject.simulation.maxCounts, 'count')} were alive at once. Requests of further callers are taken as allowed.`,
     ];
     return {
-      ...subject.toOutcome(),
-      against: against?.toOutcome(),
-      newlyAffected: newcomers && { count: newcomers.length, callers: listCallers(newcomers) },
+      ...subject.toOutcome(known),
+      against: against?.toOutcome(known),
+      newlyAffected: newcomers && { count: newcomers.length, callers: listCallers(newcomers, known) },
       ...this.timeline.toSeries(),
       notes: [...notes, ...limits.filter((note) => note !== false)],
     };

@@ -1,4 +1,5 @@
 import { suggestionsSchema } from '@weir/contracts';
+import { concealPath } from '@weir/policy';
 import { address, calls, quota, range, sampleOf, steady } from '../test/traffic';
 import { suggest } from './suggest';
 
@@ -117,4 +118,20 @@ test('too few requests, too few callers or less than a window give no guess', as
   });
   expect(changes(await suggestionsFor([rule('1000/min')], crowd.slice(0, 700)))).toEqual([]);
   expect(changes(await suggestionsFor([rule('90,000/day', { mode: 'shadow' })], crowd))).toEqual([]);
+});
+
+test('callers whose path parameter is a fingerprint get the suggestions that plain ones do', async () => {
+  const rules = [rule('100/min', { by: 'param:id', match: { path: '/reset/{id}' } })];
+  const traffic = (idOf) =>
+    range(30).flatMap((index) => steady({ ip: address(0), path: concealPath(`/reset/${idOf(index)}`) }, 10));
+  const plain = changes(await suggestionsFor(rules, traffic(String)));
+  expect(plain).toMatchObject([['limit', { limit: '12/minute' }]]);
+  expect(
+    changes(
+      await suggestionsFor(
+        rules,
+        traffic((index) => `xK9mPq2LvR8tZw4N${index}`),
+      ),
+    ),
+  ).toEqual(plain);
 });

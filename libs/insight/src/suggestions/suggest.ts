@@ -93,7 +93,7 @@ async function callersIn(
   { live, records }: SuggestionQuestion,
   yielder: Yielder,
 ): Promise<Map<Rule, Callers>> {
-  const simulation = new Simulation({ policies: live, records });
+  const simulation = new Simulation({ policies: live, records, isSample: true });
   const byRule = new Map<Rule, Callers>();
   for (const entry of entries) {
     const decision = (await simulation.rule(entry.request, entry))?.decision;

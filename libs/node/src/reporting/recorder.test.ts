@@ -204,3 +204,12 @@ test('a full outbox drops its oldest reports', async () => {
   for (const index of range(10)) outbox.add(index, { padding: 'x'.repeat(200) });
   expect([(await outbox.read(99)).map(({ id }) => id), outbox.dropped]).toEqual([['8', '9', '10'], 7]);
 });
+
+test('no report holds a secret from a path', async () => {
+  const token = '3f2b8c1e-9d4a-4e7b-a1c5-0b6d2e8f7a94';
+  const { send, report } = node([{ ...perAddress, match: { path: '/reset/{id}' }, by: 'param:id' }]);
+  send('203.0.113.1', { target: `/reset/${token}?from=mail` });
+  const { usage, sample } = await report();
+  expect(usage.callers).toMatchObject([{ caller: `param:id=${fingerprint(token)}` }]);
+  expect(sample.parts[0].requests).toMatchObject([{ path: `/reset/${fingerprint(token)}` }]);
+});

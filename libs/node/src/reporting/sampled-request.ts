@@ -2,6 +2,7 @@ import type { SampledRequest } from '@weir/contracts';
 import type { Service } from '@weir/engine';
 import { namedBy } from '@weir/insight';
 import {
+  concealPath,
   detached,
   formatAddress,
   isSecretHeader,
@@ -11,9 +12,6 @@ import {
 } from '@weir/policy';
 
 const MAX_TEXT = 512;
-/** The path alone: what comes before it may hold a password, and what comes after it a key or a session. */
-const PATH = /^(?:[a-z][a-z0-9+.-]*:\/\/[^/?#]*)?([^?#]*)/i;
-const PATH_PARAMETER = /;[^/]*/g;
 
 export interface NamedFacts {
   headers: string[];
@@ -42,7 +40,7 @@ export function sampledRequest(
   return {
     atMs,
     method: method && kept(method),
-    path: target && kept(PATH.exec(target)![1]!.replace(PATH_PARAMETER, '') || '/'),
+    path: target && detached(concealPath(target)),
     ip: address === undefined ? undefined : formatAddress(address),
     user: identity.user()?.name.slice('user:'.length),
     key: identity.apiKey()?.name.slice('apiKey:'.length),

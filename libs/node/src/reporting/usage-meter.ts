@@ -1,6 +1,7 @@
 import type { UsageCounts, UsageReport } from '@weir/contracts';
 import type { ActiveRule, Decision, Service, LimitStatus, Stats } from '@weir/engine';
 import { forEachCounted } from '@weir/insight';
+import { concealCaller } from '@weir/policy';
 import { TopCallers, weightOf } from './top-callers';
 
 /** Those that don't fit go on counting, and have their turn in a later report. */
@@ -103,7 +104,7 @@ export class UsageMeter {
     return chosen.map(({ meter: { service, rule }, caller, counts }) => ({
       service,
       rule,
-      caller,
+      caller: concealCaller(caller),
       ...counts,
     }));
   }

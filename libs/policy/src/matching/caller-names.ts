@@ -16,6 +16,10 @@ export function namePrefixOf(source: CallerSource): string {
   return 'name' in source ? `${source.kind}:${source.name}=` : `${source.kind}:`;
 }
 
+export function isStandIn(value: string): boolean {
+  return STAND_IN.test(value);
+}
+
 /** A value that is too long to keep, or that a log or database can't hold, gets a stand-in: `#HEX`. */
 export function readableValue(value: string, digest?: Digest): string {
   const posesAsDigest = STAND_IN.test(value) || isFingerprint(value);

@@ -4,7 +4,7 @@ import { EVERYBODY, namePrefixOf } from './caller-names';
 import { parsePathPattern } from './path-pattern';
 import type { Reading } from './readings';
 import { ownValue } from './request';
-import { isSecretHeader } from './secrets';
+import { isFingerprint, isSecretHeader } from './secrets';
 import { IDENTITY_WARNINGS, type RequestIdentity } from './request-identity';
 
 /** A rule's `by` on one request. */
@@ -98,8 +98,11 @@ function valueOf(part: Part, identity: RequestIdentity, matchContext: MatchConte
       const isSecret = part.namesCredential || ('header' in apiKey && apiKey.header === part.name);
       return named(part, identity, identity.header(part.name), isSecret);
     }
-    case 'param':
-      return named(part, identity, matchContext.reading?.[part.segment], false);
+    case 'param': {
+      const value = matchContext.reading?.[part.segment];
+      const isConcealed = value && identity.request.stated?.pathIsConcealed && isFingerprint(value);
+      return isConcealed ? callerNamed(part.prefix + value) : named(part, identity, value, false);
+    }
     case 'attribute':
       return named(part, identity, ownValue(identity.request.stated?.attributes, part.name), false);
     case 'upstream':

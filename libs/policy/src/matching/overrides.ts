@@ -1,9 +1,9 @@
 import type { CallerSource, Override, Rule } from '../service-policy';
 import { parseCallerRange } from './address';
 import type { Caller } from './caller-cache';
-import { namePrefixOf, typedValue } from './caller-names';
+import { isStandIn, namePrefixOf, typedValue } from './caller-names';
 import { rangeSetOf, type RangeSet } from './range-map';
-import { isFingerprint } from './secrets';
+import { fingerprint, isFingerprint } from './secrets';
 import type { PlanHolder, RequestIdentity } from './request-identity';
 
 /** Whom an override is picked for: a request's identity, or a caller that is looked up by name. */
@@ -70,6 +70,7 @@ function callerTest(source: CallerSource, values: readonly string[]): CallerTest
     return ({ address }, { request }) => ranges.covers(address, undefined, request?.stated?.ipPrefixLength);
   }
   const prefix = namePrefixOf(source);
+  if (source.kind === 'param') return parameterTest(prefix, values);
   const isSecret = source.kind === 'apiKey' || source.kind === 'header';
   const names = new Set(values.map((value) => prefix + typedValue(value, isSecret)));
   if (source.kind !== 'header') return ({ name }) => names.has(name);
@@ -77,5 +78,29 @@ function callerTest(source: CallerSource, values: readonly string[]): CallerTest
   return ({ name }, { identityContext }) => {
     const value = name.slice(prefix.length);
     return names.has(isFingerprint(value) ? name : identityContext.callers.byValue(prefix, value, true).name);
+  };
+}
+
+/**
+ * An override may give a path parameter's value or its fingerprint, and so may the traffic sample. What looks like
+ * a fingerprint also matches as a value, since some APIs have such digests in their paths.
+ */
+function parameterTest(prefix: string, values: readonly string[]): CallerTest {
+  const fingerprintOf = (value: string): string =>
+    isFingerprint(value)
+      ? value.toLowerCase()
+      : isStandIn(value)
+        ? `sha256:${value.slice(1)}`
+        : fingerprint(value);
+  const names = new Set(
+    values.flatMap((value) => [prefix + typedValue(value, false), prefix + fingerprintOf(value)]),
+  );
+  if (!values.some(isFingerprint)) return ({ name }) => names.has(name);
+  return ({ name }, { identityContext: { callers } }) => {
+    if (names.has(name)) return true;
+    const value = name.slice(prefix.length);
+    return names.has(
+      isStandIn(value) ? prefix + fingerprintOf(value) : callers.byValue(prefix, value, true).name,
+    );
   };
 }

@@ -24,6 +24,8 @@ export interface StatedFacts {
   apiKey?: string;
   /** In recorded traffic, the key as `sha256:HEX`. Never to be filled from what a client sent. */
   apiKeyFingerprint?: string;
+  /** For the traffic sample: a segment that looks like a fingerprint is one. A client's never is. */
+  pathIsConcealed?: boolean;
   attributes?: Readonly<Record<string, string>>;
   /** Replaces the cost of rules that count requests. 0 only looks. */
   cost?: number;

@@ -1,0 +1,100 @@
+// Path segments that may be secrets are stored and shown only as fingerprints. A counter is still named by the
+// clear value, which reaches Redis and the disk only inside a hash.
+
+import type { ServicePolicy } from '../service-policy';
+import { callerParts, combinedName, isStandIn, parseCaller } from './caller-names';
+import { mayBeSecret } from './may-be-secret';
+import { parsePathPattern } from './path-pattern';
+import { digestOf, fingerprint, isFingerprint } from './secrets';
+import { bytesOfEscapes, textOfBytes } from './text';
+
+/** Segments that would start beyond this length are left out. */
+const MAX_PATH_LENGTH = 1024;
+/** The path alone: what comes before it may hold a password, and what comes after it a key or a session. */
+const PATH = /^(?:[a-z][a-z0-9+.-]*:\/\/[^/?#]*)?([^?#]*)/i;
+const MATRIX_PARAMETERS = /;[^/]*/g;
+/** Literals match in any letter case, so a segment with capitals ends in `~` and a short digest of its lower case. */
+const CONCEALED_SEGMENT = /^(sha256:([0-9a-f]{16})[0-9a-f]{48})(?:~([0-9a-f]{16}))?$/;
+
+function lowerCaseDigest(text: string): string {
+  return digestOf(text.toLowerCase()).slice(0, 16);
+}
+
+function concealSegment(segment: string): string {
+  const value = textOfBytes(bytesOfEscapes(segment));
+  if (CONCEALED_SEGMENT.test(segment) || !mayBeSecret(value)) return segment;
+  return fingerprint(value) + (value === value.toLowerCase() ? '' : `~${lowerCaseDigest(value)}`);
+}
+
+/** A request target's path, as it may be stored and shown. Concealing it again changes nothing. */
+export function concealPath(target: string): string {
+  const kept: string[] = [];
+  let length = 0;
+  for (const segment of PATH.exec(target)![1]!.replace(MATRIX_PARAMETERS, '').split('/')) {
+    if (length > MAX_PATH_LENGTH) break;
+    kept.push(concealSegment(segment));
+    length += kept.at(-1)!.length + 1;
+  }
+  return kept.join('/') || '/';
+}
+
+function mapParameters(caller: string, change: (value: string, name: string) => string): string {
+  if (!caller.includes('param:')) return caller;
+  return callerParts(caller)
+    .map((part) => {
+      const { source, value = '' } = parseCaller(part) ?? {};
+      return source?.kind === 'param' ? `param:${source.name}=${change(value, source.name)}` : part;
+    })
+    .reduce(combinedName);
+}
+
+/** A caller's name, as it may be stored and shown. Concealing it again changes nothing. */
+export function concealCaller(caller: string): string {
+  return mapParameters(caller, (value, name) =>
+    isFingerprint(value) || isStandIn(value) || !mayBeSecret(value, name) ? value : fingerprint(value),
+  );
+}
+
+/** Whether a name holds a path parameter's fingerprint, from which its counter can't be found. */
+export function hasConcealedParameter(caller: string): boolean {
+  return callerParts(caller).some(
+    (part) => part.startsWith('param:') && isFingerprint(parseCaller(part)?.value ?? ''),
+  );
+}
+
+/** The path segments that documents spell out. These are no secret from those who can read the documents. */
+export class KnownSegments {
+  /** By fingerprint. */
+  private readonly overrideValues = new Map<string, string>();
+  /** By the digest of their lower case. */
+  private readonly literals = new Map<string, string>();
+
+  constructor(policies: readonly ServicePolicy[]) {
+    for (const { match, by, overrides } of policies.flatMap(({ rules }) => rules)) {
+      for (const path of [match.path ?? '/', ...match.except]) {
+        for (const segment of parsePathPattern(path).segments) {
+          if ('literal' in segment) this.literals.set(lowerCaseDigest(segment.literal), segment.literal);
+        }
+      }
+      if (by[0]?.kind !== 'param') continue;
+      for (const value of overrides.flatMap(({ callers = [] }) => callers))
+        this.overrideValues.set(fingerprint(value), value);
+    }
+  }
+
+  /** A sampled path with the documents' literals put back, so that their patterns match it as they did the request. */
+  pathToMatch(sampledPath: string): string {
+    // Release 0.1 stored paths in clear, and a caller must be one caller in both forms.
+    return concealPath(sampledPath).replace(/(?<=^|\/)sha256:[^/]+/g, (segment) => {
+      const [, exact = segment, start = '', lowerCase = start] = CONCEALED_SEGMENT.exec(segment) ?? [];
+      const literal = this.literals.get(lowerCase);
+      if (literal === undefined) return exact;
+      return (this.overrideValues.get(exact) ?? literal).replace(/[%/\\?#;]/g, encodeURIComponent);
+    });
+  }
+
+  /** A caller's name, concealed but for the values that an override spells out. */
+  displayName(caller: string): string {
+    return mapParameters(concealCaller(caller), (value) => this.overrideValues.get(value) ?? value);
+  }
+}
