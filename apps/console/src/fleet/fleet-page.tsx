@@ -21,7 +21,10 @@ export function FleetPage(): ReactNode {
           <>
             <Notices nodes={nodes} />
             <Panel flush title="Nodes">
-              <Nodes nodes={nodes} cutOff={locations.some(({ reachable }) => !reachable)} />
+              <Nodes
+                nodes={nodes}
+                cutOff={locations.some(({ reachable, problem }) => !reachable || problem)}
+              />
             </Panel>
             {locations.length > 0 && (
               <Panel flush title="Locations">
@@ -60,7 +63,7 @@ function Nodes({ nodes, cutOff }: { nodes: FleetNode[]; cutOff: boolean }): Reac
             icon={IconServer2}
             color="gray"
             title="No node can be heard"
-            description="Nodes report through Redis, which is out of reach. Those that run go on enforcing what they have."
+            description="Nodes report through Redis, which has the problem shown below. Those that run go on enforcing their limits."
           />
         ) : (
           <Empty
