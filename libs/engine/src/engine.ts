@@ -53,6 +53,7 @@ export function createEngine(options: EngineOptions): Engine {
     isConfigured: () => configured,
     services: () => catalog.services,
     service: (name) => catalog.service(name),
+    serviceOfDomain: (domain) => catalog.serviceOfDomain(domain),
     route: (host, target) => catalog.route(host, target),
     open: (service, request, isUp) =>
       new TrackedRequest(pipeline, contextOf(service, request, 'check'), isUp),

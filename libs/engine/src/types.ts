@@ -196,6 +196,8 @@ export interface Engine {
   services(): readonly Service[];
   /** By `tenant/name`, or by `name` in the tenant `default`. */
   service(name: string): Service | undefined;
+  /** For Envoy's domain: the service of that name, or else the one that lists it in `envoyDomains`. */
+  serviceOfDomain(domain: string): Service | undefined;
   /** The proxying service for a `Host` value and a target, both as sent. */
   route(host: string, target: string): Service | undefined;
   /** For the proxy, which sees how a request ends. `isUp` lets `by: upstream` pass over dead instances. */

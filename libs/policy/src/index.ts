@@ -26,6 +26,7 @@ export { MAX_OPENAPI_BYTES } from './openapi/description';
 export { DEFAULT_IMPORT_LIMIT, importOpenApi } from './openapi/import';
 export type * from './service-policy';
 export { parseCallerSource } from './values/caller-source';
+export { ownDomainsOf, serviceNamedBy } from './values/envoy-domain';
 export { isLinkLocal } from './values/network';
 export { isRecord, listOf } from './values/parsed';
 export { asFingerprint, concealKey, shortFingerprint } from './values/secrets';

@@ -78,6 +78,8 @@ export interface ServicePolicy {
   /** How long an upstream may stay silent before its answer begins. */
   upstreamTimeoutMs: number;
   preserveHost: boolean;
+  /** The domains of Envoy's calls that it answers, beside its own name. */
+  envoyDomains: string[];
   apiKey: ApiKeySource;
   user?: UserSource;
   exempt: string[];

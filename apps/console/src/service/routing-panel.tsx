@@ -27,6 +27,7 @@ export function RoutingPanel({ policy }: { policy: ServicePolicy }): ReactNode {
           ...(appliesTo
             ? { 'Shared by': appliesTo === 'all' ? 'Every service of the tenant' : listed(appliesTo) }
             : route),
+          'Envoy domains': listed(policy.envoyDomains),
           'API key':
             rules.some(({ by }) => by.some(({ kind }) => kind === 'apiKey')) &&
             describeKeySource(policy.apiKey),

@@ -9,7 +9,7 @@ import { TenantDirectory } from '../tenants/tenant-directory';
 import { ConfigReader } from './config-reader';
 import type { ServiceKey, VersionKey } from './keys';
 import { ReviewsService } from './reviews.service';
-import { RouteClaims } from './route-claims';
+import { requireOwnDomains, RouteClaims } from './route-claims';
 import type { OptionalComment } from './steps';
 import {
   addVersion,
@@ -77,6 +77,7 @@ export class ProposalsService {
     const policy = resolveDocument(document);
     return this.database.lockedTransaction(serviceLock(key), async (tx) => {
       await this.tenants.requireOwnHosts(tx, key.tenant, policy);
+      requireOwnDomains(key.tenant, policy);
       if (baseVersion) await requireOnceLive(tx, key, baseVersion);
       const version = await addVersion(tx, key.tenant, {
         document,

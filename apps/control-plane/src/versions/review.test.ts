@@ -167,6 +167,26 @@ test('a retired service keeps its history, frees its route, and is revived only 
   expect((await owner.get(servicePath('old'))).body.retiredAt).toBeNull();
 });
 
+test("an Envoy domain has one service, and is never another's name", async () => {
+  await plane.admin.post('/tenants', { name: 'mesh' });
+  const publish = async (service, envoyDomains, tenant) => {
+    const { status, body } = await plane.publish(quota(service, '1/s', { envoyDomains }), tenant);
+    return status === 200 ? 'live' : `${status} ${JSON.stringify(body)}`;
+  };
+  expect(await publish('edge', ['default/eg/http', 'contour', 'edge'])).toBe('live');
+  expect(await publish('rim', ['default/eg/http'])).toMatch(
+    /^409.*The service edge already answers the domain/,
+  );
+  expect(await publish('rim', ['default/eg/http'], 'mesh')).toMatch(/^409.*A service of another tenant/);
+  expect(await publish('rim', ['default/edge'])).toMatch(/^409.*edge answers its own name/);
+  expect(await publish('contour', [])).toMatch(/^409.*already answers the domain contour/);
+  for (const name of ['edge', 'default/edge', 'unborn', 'later/api']) {
+    expect(await publish('rim', [name], 'mesh')).toMatch(/^422.*another tenant/);
+  }
+  expect(await publish('edge', ['contour'])).toBe('live');
+  expect(await publish('rim', ['default/eg/http', 'mesh/edge'], 'mesh')).toBe('live');
+});
+
 test('a taken route is a warning to the author and the reviewer, and a 409 until it is free', async () => {
   const routed = (service, pathPrefix) =>
     quota(service, '1/s', { pathPrefix, upstream: 'http://127.0.0.1:9000' });

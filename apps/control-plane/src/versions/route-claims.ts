@@ -1,41 +1,73 @@
 import { Injectable } from '@nestjs/common';
-import { resolveDocument, routesOf, type QuotaDocument, type ServicePolicy } from '@weir/policy';
+import {
+  ownDomainsOf,
+  resolveDocument,
+  routesOf,
+  serviceNamedBy,
+  type QuotaDocument,
+  type ServicePolicy,
+} from '@weir/policy';
 import { createHash } from 'node:crypto';
 import { withAdvisoryLock, type Transaction } from '../database/database';
 import type { Service } from '../database/generated/client';
-import { ApiProblem } from '../http/problem';
+import { ApiProblem, invalidFields } from '../http/problem';
 import { ROUTING_LOCK, TenantDirectory } from '../tenants/tenant-directory';
 
-function routesByHash(policy: ServicePolicy): Map<string, string> {
-  return new Map(routesOf(policy).map((route) => [createHash('sha256').update(route).digest('hex'), route]));
+function byHash(routes: string[], prefix: string = ''): Map<string, string> {
+  return new Map(
+    routes.map((route) => [
+      createHash('sha256')
+        .update(prefix + route)
+        .digest('hex'),
+      route,
+    ]),
+  );
 }
 
-/** Which live service answers each host and path prefix. */
+const routesByHash = (policy: ServicePolicy): Map<string, string> => byHash(routesOf(policy));
+// No host holds a space, so a domain's claim is never that of a host and prefix.
+const domainsByHash = (domains: string[]): Map<string, string> => byHash(domains, 'envoy domain ');
+
+/** A domain that has the form of a service's name belongs to that name's tenant, even before the service exists. */
+export function requireOwnDomains(tenant: string, { envoyDomains }: ServicePolicy): void {
+  const problems = envoyDomains
+    .filter((domain) => (serviceNamedBy(domain)?.tenant ?? tenant) !== tenant)
+    .map((domain) => ({
+      path: 'envoyDomains',
+      message: `${domain} is how a service of another tenant would be named. Have Envoy send a domain that starts with ${tenant}/.`,
+    }));
+  if (problems.length > 0) throw invalidFields(problems, 422);
+}
+
+/** Which live service answers each host and path prefix, and each of Envoy's domains. */
 @Injectable()
 export class RouteClaims {
   constructor(private readonly tenants: TenantDirectory) {}
 
-  /** Says which other live service has one of the policy's hosts and its prefix, if any does. */
+  /** Says which other live service has one of the policy's hosts and its prefix, or one of its domains. */
   async findClash(db: Transaction, serviceId: number, policy: ServicePolicy): Promise<string | undefined> {
     const routes = routesByHash(policy);
     const rival = await db.routeClaim.findFirst({
       where: { routeHash: { in: [...routes.keys()] }, serviceId: { not: serviceId } },
       include: { service: true },
     });
-    if (!rival) return undefined;
+    if (!rival) return this.findDomainClash(db, serviceId, policy);
     return `The service ${rival.service.name} already answers ${routes.get(rival.routeHash)}. This can go live once one of them has other hosts or another pathPrefix.`;
   }
 
-  /** Makes a service the one that answers its document's hosts and prefix, in place of those it had. */
+  /** Makes a service the one that answers its document's hosts, prefix and domains, in place of those it had. */
   async claim(tx: Transaction, service: Service, document: QuotaDocument): Promise<void> {
     const policy = resolveDocument(document);
     await withAdvisoryLock(tx, ROUTING_LOCK, async () => {
       await this.tenants.requireOwnHosts(tx, service.tenant, policy);
+      requireOwnDomains(service.tenant, policy);
       const clash = await this.findClash(tx, service.id, policy);
       if (clash) throw new ApiProblem(409, 'route-taken', clash);
       await this.release(tx, service);
       await tx.routeClaim.createMany({
-        data: [...routesByHash(policy).keys()].map((routeHash) => ({ routeHash, serviceId: service.id })),
+        data: [...routesByHash(policy).keys(), ...domainsByHash(policy.envoyDomains).keys()].map(
+          (routeHash) => ({ routeHash, serviceId: service.id }),
+        ),
       });
     });
   }
@@ -66,5 +98,35 @@ export class RouteClaims {
     );
     const detail = `The live service ${live.service.tenant}/${live.service.name} names ${host}. Change or retire it first.`;
     throw new ApiProblem(409, 'host-in-use', detail);
+  }
+
+  private async findDomainClash(
+    db: Transaction,
+    serviceId: number,
+    policy: ServicePolicy,
+  ): Promise<string | undefined> {
+    const { tenant } = await db.service.findUniqueOrThrow({
+      where: { id: serviceId },
+      select: { tenant: true },
+    });
+    const domains = domainsByHash([...ownDomainsOf(policy.service, tenant), ...policy.envoyDomains]);
+    const claim = await db.routeClaim.findFirst({
+      where: { routeHash: { in: [...domains.keys()] }, serviceId: { not: serviceId } },
+      include: { service: true },
+    });
+    if (claim) {
+      const rival =
+        claim.service.tenant === tenant ? `The service ${claim.service.name}` : 'A service of another tenant';
+      return `${rival} already answers the domain ${domains.get(claim.routeHash)}. This can go live once only one of them does.`;
+    }
+    const names = policy.envoyDomains.flatMap((domain) => serviceNamedBy(domain)?.name ?? []);
+    if (names.length === 0) return undefined;
+    const named = await db.version.findFirst({
+      where: { state: 'live', serviceId: { not: serviceId }, service: { tenant, name: { in: names } } },
+      select: { service: true },
+    });
+    return named
+      ? `The service ${named.service.name} answers its own name. Take that out of envoyDomains.`
+      : undefined;
   }
 }

@@ -25,6 +25,7 @@ const DEFAULT_TENANT = 'default';
 export class Catalog {
   readonly services: readonly CompiledService[];
   private readonly byName = new Map<string, CompiledService>();
+  private readonly byDomain = new Map<string, CompiledService>();
   private readonly routes = new Routes<CompiledService>();
 
   constructor(
@@ -54,6 +55,7 @@ export class Catalog {
       const hosts = policy.hosts.filter((host) => (hostOwners.get(host) ?? tenant) === tenant);
       const lostEveryHost = hosts.length === 0 && policy.hosts.length > 0;
       if (service.isProxying && !lostEveryHost) this.routes.add({ ...policy, hosts }, service);
+      for (const domain of policy.envoyDomains) this.byDomain.set(domain, service);
     }
     // Only the default tenant has services without `hosts`, and they may answer for its own.
     for (const [host, owner] of hostOwners) if (owner !== DEFAULT_TENANT) this.routes.reserve(host);
@@ -61,6 +63,11 @@ export class Catalog {
 
   service(name: string): CompiledService | undefined {
     return this.byName.get(name);
+  }
+
+  /** Names come first, so that no list of domains can take a service's calls. */
+  serviceOfDomain(domain: string): CompiledService | undefined {
+    return this.byName.get(domain) ?? this.byDomain.get(domain);
   }
 
   route(host: string, target: string): CompiledService | undefined {

@@ -25,6 +25,7 @@ const choices = {
   upstream: [undefined, 'http://a', ['http://a', 'http://b']],
   upstreamTimeout: [undefined, '1s', '1001ms'],
   preserveHost: [undefined, true],
+  envoyDomains: [undefined, ['default/eg/http'], ['default/eg/http', 'contour']],
   'identity.apiKey': [undefined, { header: 'key' }, { query: 'key' }, { query: 'k' }, { bearer: true }],
   'identity.user': [
     undefined,

@@ -33,6 +33,7 @@ const serviceTable = {
   upstream: 'whole',
   upstreamTimeout: 'whole',
   preserveHost: 'whole',
+  envoyDomains: 'whole',
   identity: { apiKey: 'whole', user: 'whole' } satisfies Record<keyof IdentityDocument, 'whole'>,
   exempt: 'whole',
   corsOrigins: 'whole',

@@ -52,6 +52,7 @@ const serviceFields: Record<ServiceField, Comparison<ServicePolicy>> = {
   upstream: setChange(({ upstreams }) => upstreams),
   upstreamTimeout: replacement(({ upstreamTimeoutMs }) => upstreamTimeoutMs, describeDuration),
   preserveHost: replacement(({ preserveHost }) => preserveHost),
+  envoyDomains: setChange(({ envoyDomains }) => envoyDomains),
   'identity.apiKey': replacement(({ apiKey }) => apiKey, describeApiKey),
   'identity.user': replacement(({ user }) => user, describeUser),
   exempt: setChange(({ exempt }) => exempt),
@@ -83,6 +84,9 @@ export function* serviceWarnings(before: ServicePolicy, after: ServicePolicy): G
     before.hosts.length === 0 ? after.hosts.length > 0 : without(before.hosts, after.hosts).length > 0;
   if (losesHosts || !`${before.pathPrefix}/`.startsWith(after.pathPrefix.replace(/\/?$/, '/'))) {
     yield 'The hosts or pathPrefix change: some requests may no longer reach this service';
+  }
+  for (const domain of without(before.envoyDomains, after.envoyDomains)) {
+    yield `The domain ${domain} is removed: Envoy's calls to it fail, unless another service answers it`;
   }
   if (!same(before.apiKey, after.apiKey) || (before.user && !same(before.user, after.user))) {
     yield 'Callers are identified differently: whoever gets a new identity starts a new count';

@@ -18,6 +18,7 @@ test('resolving fills in the defaults and settles the spelling', () => {
     service: 'shop',
     hosts: ['api.example.com'],
     pathPrefix: '/v1',
+    envoyDomains: [],
     upstreams: ['http://127.0.0.1:9000'],
     upstreamTimeoutMs: 30_000,
     preserveHost: false,

@@ -12,6 +12,7 @@ import { parseCallerSource } from '../values/caller-source';
 import { isUnlimited, parseLimit } from '../values/limit';
 import { parseAddressRange, parseCorsOrigin, parseHost, parseUpstream } from '../values/network';
 import { listOf, unwrap, type Parsed } from '../values/parsed';
+import { parseEnvoyDomain } from '../values/envoy-domain';
 import { parseDuration, parseMoment } from '../values/time';
 import {
   ruleDefaults,
@@ -30,6 +31,7 @@ export function resolveDocument(document: QuotaDocument): ServicePolicy {
     upstreams: readAll(document.upstream, parseUpstream),
     upstreamTimeoutMs: unwrap(parseDuration(document.upstreamTimeout ?? '30s')),
     preserveHost: document.preserveHost ?? false,
+    envoyDomains: readAll(document.envoyDomains, parseEnvoyDomain),
     apiKey: resolveApiKey(document.identity),
     user: resolveUser(document.identity),
     exempt: readAll(document.exempt, parseAddressRange),

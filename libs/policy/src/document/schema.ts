@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { pathPatternProblem, pathPrefixProblem } from '../matching';
 import type { Algorithm, Rule } from '../service-policy';
 import { formatCallerSource, httpToken, parseCallerSource } from '../values/caller-source';
+import { parseEnvoyDomain } from '../values/envoy-domain';
 import { isUnlimited, parseLimit } from '../values/limit';
 import {
   parseAddressRange,
@@ -170,6 +171,9 @@ export const documentSchema = fields('a quota document, with a service and rules
     .optional(),
   upstreamTimeout: duration(1).describe('How long an upstream may stay silent. Default: 30s.').optional(),
   preserveHost: flag.describe("Sends the client's Host to the upstream. Default: false.").optional(),
+  envoyDomains: list(text('a domain, such as default/eg/http', parseEnvoyDomain), mayBeEmpty)
+    .describe("The domains of Envoy's rate limit calls that this service answers, beside its own name.")
+    .optional(),
   identity: identity.optional(),
   exempt: list(text('an address or a range', parseAddressRange), mayBeEmpty)
     .describe('Client addresses that no rule counts.')

@@ -1,5 +1,6 @@
 import { isProxying } from '../matching';
 import type { ServicePolicy } from '../service-policy';
+import { ownDomainsOf } from '../values/envoy-domain';
 
 /** The hosts and prefix on which the proxy reaches a service, one string each. None without an upstream. */
 export function routesOf(policy: ServicePolicy): string[] {
@@ -12,6 +13,7 @@ export function routesOf(policy: ServicePolicy): string[] {
 export class ClashFinder {
   private readonly placeOfService = new Map<string, string>();
   private readonly serviceOfRoute = new Map<string, string>();
+  private readonly serviceOfDomain = new Map<string, string>();
 
   /** Says how `policy` clashes with one that was added before. `place` is how a later clash refers to it. */
   add(policy: ServicePolicy, place: string): string | undefined {
@@ -26,6 +28,13 @@ export class ClashFinder {
         return `Has the same host and pathPrefix (${route}) as "${other}" at ${this.placeOfService.get(other)}. Change the hosts or pathPrefix of one.`;
       }
       this.serviceOfRoute.set(route, policy.service);
+    }
+    for (const domain of new Set([...ownDomainsOf(policy.service), ...policy.envoyDomains])) {
+      const other = this.serviceOfDomain.get(domain);
+      if (other !== undefined) {
+        return `Answers the same Envoy domain (${domain}) as "${other}" at ${this.placeOfService.get(other)}. Take it out of envoyDomains.`;
+      }
+      this.serviceOfDomain.set(domain, policy.service);
     }
     return undefined;
   }

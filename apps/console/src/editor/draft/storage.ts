@@ -14,7 +14,7 @@ const mayHoldSecrets = /overr?id|call?ers?\b|headers|apiKey"?:\s*[^\s{]|@/i;
 
 /** Mistakes that leave it clear where the keys are. */
 const harmlessMistake =
-  /(^|\.)(service|name|limit|rate|burst|cost|costHeader|maxWait|until|methods|path|except|hosts|pathPrefix|exempt|corsOrigins|upstreamTimeout)(\[\d+])?$/;
+  /(^|\.)(service|name|limit|rate|burst|cost|costHeader|maxWait|until|methods|path|except|hosts|pathPrefix|exempt|corsOrigins|envoyDomains|upstreamTimeout)(\[\d+])?$/;
 
 /** Undefined where a mistake hides which values are keys. */
 function withoutSecrets(content: Content): Content | undefined {

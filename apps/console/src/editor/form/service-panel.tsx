@@ -7,7 +7,15 @@ import { CommaField, TextField } from './fields';
 import { IdentityFields } from './identity-fields';
 import { Row, useFold } from './parts';
 
-const foldedFields = ['identity', 'exempt', 'corsOrigins', 'upstreamTimeout', 'appliesTo', 'preserveHost'];
+const foldedFields = [
+  'identity',
+  'exempt',
+  'corsOrigins',
+  'upstreamTimeout',
+  'appliesTo',
+  'preserveHost',
+  'envoyDomains',
+];
 
 export function ServicePanel({ isNew }: { isNew: boolean }): ReactNode {
   const more = useFold(
@@ -61,6 +69,14 @@ export function ServicePanel({ isNew }: { isNew: boolean }): ReactNode {
                 label="Shared with"
                 placeholder="No other service"
                 description="Names of services, or all"
+              />
+            </Row>
+            <Row>
+              <CommaField
+                path={['envoyDomains']}
+                label="Envoy domains"
+                placeholder="Only the service’s name"
+                description="Such as default/eg/http"
               />
             </Row>
             <Checkbox

@@ -112,6 +112,14 @@ it("takes Istio's PATH as the path, unless it is a label, and still as an attrib
   expect([await left({ PATH: 'api' }), notices()]).toEqual([{ labels: 9 }, [['path', 'pages', 1]]]);
 });
 
+it("answers Envoy Gateway's domain on the same count as the service's name, if the service lists it", async () => {
+  const { node, left } = await start([rule('ips', 'ip')], { envoyDomains: ['default/eg/http'] });
+  const call = (domain) => callEnvoyService(node, withHits(domain, { fields: { remote_address: ALICE } }));
+  expect((await call('default/eg/http')).overallCode).toBe('OK');
+  await expect(call('default/eg/https')).rejects.toThrow(/NOT_FOUND.*envoyDomains/);
+  expect(await left({ remote_address: ALICE })).toEqual({ ips: 8 });
+});
+
 describe('masked_remote_address', () => {
   const masked = (network) => ({ masked_remote_address: network });
 

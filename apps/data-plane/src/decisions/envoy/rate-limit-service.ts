@@ -60,8 +60,12 @@ export class RateLimitService {
     const call = readRequest(bytes);
     if (!this.engine.isConfigured())
       throw new GrpcError(GrpcCode.UNAVAILABLE, 'This node has no config yet.');
-    const service = this.engine.service(call.domain);
-    if (!service) throw new GrpcError(GrpcCode.NOT_FOUND, unknownService(call.domain));
+    const service = this.engine.serviceOfDomain(call.domain);
+    if (!service)
+      throw new GrpcError(
+        GrpcCode.NOT_FOUND,
+        `${unknownService(call.domain)} Or list this domain in a service's envoyDomains.`,
+      );
     if (call.descriptors.some(({ limit }) => limit !== null)) this.warnOfDescriptorLimit(service);
 
     const requests = factsOf(call, peer);
