@@ -1,11 +1,8 @@
 import type { LocalNode, LocalUsage } from '@weir/contracts';
 import { createMemoryLimiter } from '@weir/limiter';
-import { createLocalNode, reportLocally } from '@weir/node';
-import { messageOf, UserError, type Environment, type Logger } from '@weir/runtime';
-import { existsSync } from 'node:fs';
-import { mkdir, readFile } from 'node:fs/promises';
+import { CounterSaver, createLocalNode, reportLocally } from '@weir/node';
+import type { Environment, Logger } from '@weir/runtime';
 import { join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { nodeIdOf, type DataPlane } from './node';
 import { openNodeFiles } from './node-files';
 import { readDataPlaneSettings, reportingOf, urlsOf } from './settings';
@@ -18,7 +15,7 @@ export interface EmbeddedDataPlane {
   start(): Promise<DataPlane>;
 }
 
-/** The node of a `weir up` without Redis. Its counters wait on disk between runs. */
+/** The node of a `weir up` without Redis. Its counters are saved in the data directory. */
 export function createEmbeddedDataPlane(environment: Environment, log: Logger): EmbeddedDataPlane {
   const settings = readDataPlaneSettings(environment);
   const limiter = createMemoryLimiter({ log });
@@ -26,33 +23,25 @@ export function createEmbeddedDataPlane(environment: Environment, log: Logger): 
   const localNode = createLocalNode(worker.member);
   const localUsage = reportLocally(worker.member, reportingOf(settings));
   worker.reporting = localUsage;
-  const countersFile = join(settings.WEIR_DATA_DIR, 'counters.json');
-
-  async function restoreCounters(): Promise<void> {
-    try {
-      if (existsSync(countersFile)) limiter.restore(await readFile(countersFile, 'utf8'));
-    } catch (error) {
-      throw new UserError(`${countersFile}: ${messageOf(error)} Remove the file to start with no counts.`);
-    }
-  }
-
-  async function saveCounters(): Promise<void> {
-    await mkdir(settings.WEIR_DATA_DIR, { recursive: true });
-    await writeFileAtomic(countersFile, limiter.save(), { mode: 0o600 });
-  }
 
   return {
     localNode,
     localUsage,
     async start() {
       const files = await openNodeFiles(settings, log);
-      await restoreCounters();
+      const saver = await CounterSaver.start(limiter, {
+        dataDirectory: settings.WEIR_DATA_DIR,
+        name: 'up',
+        nodeId: worker.member.nodeId,
+        log,
+        snapshotFile: join(settings.WEIR_DATA_DIR, 'counters.json'),
+      });
       await worker.serve(
         {
           ready: () => localNode.ready(),
           behind: () => false,
           failures: () => 0,
-          close: saveCounters,
+          close: () => saver.close(),
         },
         files.first.certificate,
       );

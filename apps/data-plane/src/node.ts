@@ -1,4 +1,6 @@
+import { MemoryLimiter } from '@weir/limiter';
 import {
+  CounterSaver,
   followControlPlane,
   followFiles,
   openLimiter,
@@ -73,7 +75,11 @@ export async function startWorker(
     WEIR_STORE_TIMEOUT_MS: storeTimeoutMs,
     WEIR_DATA_DIR: dataDirectory,
   } = settings;
-  const worker = new Worker(settings, identity, await openLimiter(redisUrl, storeTimeoutMs, log), log);
+  const limiter = await openLimiter(redisUrl, storeTimeoutMs, log);
+  const owner = { dataDirectory, name: `port-${settings.WEIR_PROXY_PORT}`, nodeId: identity.nodeId };
+  const saver =
+    limiter instanceof MemoryLimiter ? await CounterSaver.start(limiter, { ...owner, log }) : undefined;
+  const worker = new Worker(settings, identity, limiter, log);
   const { member } = worker;
   const fleet = redisUrl ? { redisUrl, dataDirectory, localWorkers: workerCountOf(settings) } : undefined;
   const fileSource = files.config && (await followFiles(member, files.config, fleet));
@@ -86,6 +92,6 @@ export async function startWorker(
       if (config) fileSource?.use(config);
       if (certificate) worker.useCertificate(certificate);
     },
-    close: () => worker.close(),
+    close: () => worker.close().finally(() => saver?.close()),
   };
 }

@@ -1,3 +1,11 @@
-export { createMemoryLimiter, type MemoryLimiter } from './memory/memory-limiter';
+export type { ChangeLog } from './memory/change-log';
+export { createMemoryLimiter, MemoryLimiter } from './memory/memory-limiter';
+export {
+  NewerFormatError,
+  readSnapshot,
+  SnapshotMerger,
+  writeSnapshot,
+  type Snapshot,
+} from './memory/snapshot';
 export { createRedisLimiter } from './redis/create';
 export type * from './types';

@@ -6,6 +6,7 @@ export { CertificateWatcher, type Certificate } from './config/certificate-watch
 export type { ConfigSource } from './config/config-source';
 export { ConfigWatcher, type FileConfig } from './config/file-config';
 export { followControlPlane, followFiles } from './config/sources';
+export { CounterSaver } from './counters/counter-saver';
 export { createLocalNode } from './fleet/local-node';
 export { createMember, openLimiter, type Member, type WorkerIdentity } from './member';
 export { reportLocally, reportThroughRedis, type Reporting, type ReportingOptions } from './reporting';

@@ -1,8 +1,12 @@
-// eslint-disable-next-line @typescript-eslint/triple-slash-reference -- the package ships no types
-/// <reference path="./fs-native-extensions.d.ts" />
-import { BackgroundTask, messageOf, UserError, type Logger } from '@weir/runtime';
-import { tryLock } from 'fs-native-extensions';
-import { closeSync, mkdirSync, openSync } from 'node:fs';
+import {
+  BackgroundTask,
+  loadFileLocks,
+  messageOf,
+  UserError,
+  type FileLock,
+  type Logger,
+} from '@weir/runtime';
+import { mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import type { Connection } from './connection';
@@ -17,16 +21,15 @@ const MAINTENANCE_DUE = `
   SELECT 'CHECKPOINT' FROM pg_control_checkpoint() WHERE pg_current_wal_lsn() - redo_lsn > 32e6`;
 
 /** Two processes on one directory would lose rows. The kernel frees this lock however its holder ends. */
-function lockDirectory(directory: string): number {
-  let descriptor: number;
+async function lockDirectory(directory: string): Promise<FileLock> {
+  const lockFile = await loadFileLocks();
   try {
     mkdirSync(directory, { recursive: true, mode: 0o700 });
-    descriptor = openSync(join(directory, 'database.lock'), 'a');
+    const lock = lockFile(join(directory, 'database.lock'));
+    if (lock) return lock;
   } catch (error) {
     throw new UserError(`Cannot use the data directory: ${messageOf(error)}. Check WEIR_DATA_DIR.`);
   }
-  if (tryLock(descriptor)) return descriptor;
-  closeSync(descriptor);
   throw new UserError(
     `The data directory ${directory} is in use by another Weir process. Stop that one, or set WEIR_DATA_DIR.`,
   );
@@ -46,12 +49,12 @@ async function maintain(database: EmbeddedPostgres): Promise<void> {
 
 export async function embeddedConnection(dataDirectory: string, log: Logger): Promise<Connection> {
   const directory = resolve(dataDirectory);
-  const lock = lockDirectory(directory);
+  const lock = await lockDirectory(directory);
   const database = new EmbeddedPostgres(directory, log);
   try {
     await database.open();
   } catch (error) {
-    closeSync(lock);
+    lock.release();
     throw new UserError(
       `Cannot open the embedded database in ${join(directory, 'database')}: ${messageOf(error)}`,
     );
@@ -74,7 +77,7 @@ export async function embeddedConnection(dataDirectory: string, log: Logger): Pr
     async close() {
       await maintenance.stop();
       await database.close();
-      closeSync(lock);
+      lock.release();
     },
   };
 }

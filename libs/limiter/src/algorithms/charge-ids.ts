@@ -34,11 +34,4 @@ export class ChargeIds {
     }
     own.set(charge, expiresAt);
   }
-
-  /** Each tenant's oldest first. */
-  list(now: number): [charge: string, expiresAt: number][] {
-    return [...this.expiries.all()].flatMap((ids) =>
-      [...ids.entries()].filter(([, expiresAt]) => expiresAt > now).reverse(),
-    );
-  }
 }

@@ -5,6 +5,7 @@ import { drive } from '../test/driver';
 import { FIXTURE_AGE_MS, leftOfFixture } from '../test/fixture-counts';
 import { START } from '../test/world';
 import { createMemoryLimiter } from './memory-limiter';
+import { readSnapshot } from './snapshot';
 
 let now: number;
 beforeEach(() => void (now = START));
@@ -49,21 +50,10 @@ test.each(algorithms)('expired counts of a %s go as new ones come', (algorithm) 
   expect(limiter.stats().counters).toBeLessThan(60);
 });
 
-test.each(algorithms)('a %s outlives two restarts, and the file names no caller', async (algorithm) => {
-  const spec = specOf(5, HOUR, { algorithm });
-  const [first, second, third] = [create(), create(), create()];
-  await first.passing(3, first.limiter.limit(spec));
-  expect(first.limiter.save()).not.toMatch(/alice|shop/);
-  second.limiter.restore(first.limiter.save());
-  third.limiter.restore(second.limiter.save());
-  now += SECOND;
-  expect(await third.passing(5, third.limiter.limit(spec))).toBe(2);
-});
-
 test('opens counters saved in format 1', async () => {
   now += FIXTURE_AGE_MS;
   const { limiter, ...ask } = create();
-  limiter.restore(readFileSync(join(__dirname, '../test/saved-counters-1.json'), 'utf8'));
+  limiter.restore(readSnapshot(readFileSync(join(__dirname, '../test/saved-counters-1.json'), 'utf8')));
   expect(await leftOfFixture(limiter, ask)).toEqual([3, 3, 3, 3, 3, 3, 3]);
 });
 
@@ -73,5 +63,5 @@ test.each([
   ['{"format":1,"counts":[["a"]],"charges":[]}', 'not in the form'],
   ['{"format":2}', 'format 2, which needs a newer Weir'],
 ])('says what is wrong with %p', (text, complaint) => {
-  expect(() => create().limiter.restore(text)).toThrow(complaint);
+  expect(() => readSnapshot(text)).toThrow(complaint);
 });

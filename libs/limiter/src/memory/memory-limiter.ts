@@ -8,7 +8,8 @@ import { chargeIdTtlMs } from '../algorithms/parameters';
 import { ALLOWED, OVERLOADED } from '../algorithms/verdicts';
 import { ThrottledWarning } from '../common/throttled-warning';
 import type { Claim, Limit, Limiter, LimiterStats, LimitSpec, Verdict } from '../types';
-import { readSnapshot, writeSnapshot } from './snapshot';
+import { ChangeLog } from './change-log';
+import type { Snapshot } from './snapshot';
 import { MemoryLimit, StateTable } from './state-table';
 
 export interface MemoryLimiterOptions {
@@ -36,6 +37,7 @@ export class MemoryLimiter implements Limiter {
   private readonly namespaces = new CounterNamespaces<CounterState>();
   private readonly chargeIds = new ChargeIds();
   private readonly droppedCharges: ThrottledWarning;
+  private changes: ChangeLog | undefined = undefined;
 
   constructor({ now = Date.now, maxCounters = 250_000, log }: MemoryLimiterOptions) {
     this.now = now;
@@ -55,7 +57,11 @@ export class MemoryLimiter implements Limiter {
     refused = checkAll(locals, now) || refused;
     if (!refused && !this.store(locals, now)) return OVERLOADED;
     const verdict = spendAll(claims, locals, refused, now);
-    for (const local of locals) if (local.spent) local.claim.payment = local;
+    for (const local of locals) {
+      if (!local.spent) continue;
+      local.claim.payment = local;
+      this.markChanged(local.claim);
+    }
     return verdict;
   }
 
@@ -66,6 +72,7 @@ export class MemoryLimiter implements Limiter {
     if (!this.store(locals, now)) return Promise.resolve(OVERLOADED);
     for (const local of locals) {
       if (id === undefined || this.recordChargeId(local, id, now)) local.spend(now);
+      if (local.spent) this.markChanged(local.claim);
       local.report(now);
     }
     return Promise.resolve(ALLOWED);
@@ -81,6 +88,7 @@ export class MemoryLimiter implements Limiter {
       if (local.isStored) local.spend(now);
       else if (claim.cost > 0)
         this.droppedCharges.add(1, claim.limit.spec.scope, 'A charge was dropped: the counter table is full');
+      if (local.spent) this.markChanged(claim);
     }
   }
 
@@ -88,28 +96,29 @@ export class MemoryLimiter implements Limiter {
     const now = this.now();
     for (const claim of claims) {
       (claim.payment as MemoryClaim | undefined)?.refund(now, paidAgoMs);
+      if (claim.payment) this.markChanged(claim);
       claim.payment = undefined;
     }
   }
 
   reset(claims: readonly Claim[]): Promise<void> {
     const now = this.now();
-    for (const { limit, caller } of claims) {
+    for (const claim of claims) {
+      const { limit, caller } = claim;
+      this.markChanged(claim);
       const params = limit as MemoryLimit;
       this.table.find(params, caller, now)?.load(createState(params, now).save());
     }
     return Promise.resolve();
   }
 
-  /** The counters as text for `restore`. It names no caller. */
-  save(): string {
-    const now = this.now();
-    return writeSnapshot({ counts: this.table.save(now), charges: this.chargeIds.list(now) });
+  /** Starts to record which counters change, so that they can be saved. */
+  trackChanges(): ChangeLog {
+    return (this.changes ??= new ChangeLog(this.now));
   }
 
-  /** Call it before the first decision. Throws a `UserError`, and changes nothing, if the text can't be read. */
-  restore(text: string): void {
-    const { counts, charges } = readSnapshot(text);
+  /** Call it before the first decision. */
+  restore({ counts, charges }: Snapshot): void {
     this.table.restore(counts);
     for (const [charge, expiresAt] of charges) this.chargeIds.add(UNKNOWN_TENANT, charge, expiresAt);
   }
@@ -173,8 +182,15 @@ export class MemoryLimiter implements Limiter {
   private recordChargeId({ claim, params }: MemoryClaim, id: string, now: number): boolean {
     const charge = chargeDigest(params.namespace.digestOf(callerKey(claim.caller)), id);
     if (this.chargeIds.has(params.tenant, charge, now)) return false;
-    if (claim.cost !== 0) this.chargeIds.add(params.tenant, charge, now + chargeIdTtlMs(params.spec));
+    if (claim.cost === 0) return true;
+    const expiresAt = now + chargeIdTtlMs(params.spec);
+    this.chargeIds.add(params.tenant, charge, expiresAt);
+    this.changes?.addCharge(charge, expiresAt);
     return true;
+  }
+
+  private markChanged({ limit, caller }: Claim): void {
+    this.changes?.addCounter((limit as MemoryLimit).namespace, caller);
   }
 }
 

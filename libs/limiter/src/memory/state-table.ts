@@ -59,15 +59,6 @@ export class StateTable {
     this.entries.push({ namespace, caller: name, count });
   }
 
-  save(now: number): SavedCount[] {
-    const awake = this.entries.map(({ namespace, caller, count }): SavedCount => [
-      namespace.digestOf(caller),
-      count.expiresAt(),
-      count.save(),
-    ]);
-    return [...awake, ...this.dormant.values()].filter(([, expiresAt]) => expiresAt > now);
-  }
-
   restore(counts: readonly SavedCount[]): void {
     this.dormant = new Map(counts.map((saved) => [saved[0], saved]));
     this.dormantUntil = counts.reduce((latest, [, expiresAt]) => Math.max(latest, expiresAt), 0);
