@@ -16,6 +16,15 @@ const HOUR_MS = 3_600_000;
 
 const switchSetting = z.stringbool({ error: 'must be on or off' });
 
+const clientIpHeaderSetting = z
+  .string()
+  .toLowerCase()
+  .regex(/^[\w-]+$/, 'must be the name of one header, such as CF-Connecting-IP')
+  .refine(
+    (name) => name !== 'forwarded',
+    'must name a header that holds a bare address, which Forwarded does not',
+  );
+
 const settingsSchema = z
   .object({
     ...commonSettings,
@@ -27,6 +36,8 @@ const settingsSchema = z
     WEIR_CHECK_TOKEN: z.string().optional(),
     WEIR_TLS_CERT: z.string().optional(),
     WEIR_TLS_KEY: z.string().optional(),
+    WEIR_CLIENT_IP_HEADER: clientIpHeaderSetting.optional(),
+    WEIR_PROXY_PROTOCOL: switchSetting.default(false),
     WEIR_UPSTREAM_ALLOW: upstreamAllowSetting.optional(),
     WEIR_LOCATION: z.string().default('default'),
     WEIR_WORKERS: wholeNumberSetting(1, 512).optional(),
@@ -41,6 +52,14 @@ const settingsSchema = z
     path: ['WEIR_WORKERS'],
     error: 'above 1 needs REDIS_URL, or each worker would count for itself',
   })
+  .refine(
+    ({ WEIR_PROXY_PROTOCOL, WEIR_TRUSTED_PROXIES }) =>
+      !WEIR_PROXY_PROTOCOL || WEIR_TRUSTED_PROXIES.length > 0,
+    {
+      path: ['WEIR_PROXY_PROTOCOL'],
+      error: 'needs the balancer in WEIR_TRUSTED_PROXIES, since no other peer may name a client',
+    },
+  )
   .refine(({ WEIR_TLS_CERT, WEIR_TLS_KEY }) => !WEIR_TLS_CERT === !WEIR_TLS_KEY, {
     path: ['WEIR_TLS_CERT'],
     error: 'and WEIR_TLS_KEY must be set together',

@@ -9,7 +9,6 @@ import {
 } from '@weir/node';
 import { listen, type Logger } from '@weir/runtime';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Server as TlsServer } from 'node:tls';
 import type { Registry } from 'prom-client';
 import { createCheckServer, createGrpcServer } from './decisions';
 import { createEgress, type Egress } from './egress';
@@ -50,6 +49,7 @@ export class Worker {
       limiter,
       log,
       trustedProxies,
+      clientIpHeader: settings.WEIR_CLIENT_IP_HEADER,
       fetch: this.egress.fetch,
     });
   }
@@ -66,7 +66,15 @@ export class Worker {
   ): Promise<void> {
     const { settings, egress } = this;
     const { engine, limiter, log } = this.member;
-    const proxy = createProxy({ engine, egress, log, tls, maxInFlight: settings.WEIR_MAX_IN_FLIGHT });
+    const proxy = createProxy({
+      engine,
+      egress,
+      log,
+      tls,
+      maxInFlight: settings.WEIR_MAX_IN_FLIGHT,
+      proxyProtocol: settings.WEIR_PROXY_PROTOCOL,
+      clientIpHeader: settings.WEIR_CLIENT_IP_HEADER,
+    });
     const registry = createRegistry({ engine, limiter, config, proxy });
     const health = {
       ready: () => config.ready() && !this.draining,
@@ -85,7 +93,7 @@ export class Worker {
 
   /** New connections get this certificate. Open ones go on as they are. */
   useCertificate(certificate: Certificate): void {
-    (this.serving?.proxy.server as TlsServer | undefined)?.setSecureContext(certificate);
+    this.serving?.proxy.setSecureContext(certificate);
   }
 
   async close(): Promise<void> {

@@ -32,6 +32,7 @@ export function createEngine(options: EngineOptions): Engine {
   const identityContextOf = (tenant: string): IdentityContext => ({
     callers,
     trustedProxies,
+    clientIpHeader: options.clientIpHeader,
     location,
     now,
     userOfToken,

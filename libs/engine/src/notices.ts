@@ -3,7 +3,7 @@ import type { Notice, NoticeKind, Service } from './types';
 
 const MESSAGES: Record<NoticeKind, string> = {
   'untrusted-forwarded-for':
-    'X-Forwarded-For came from a peer that is not a trusted proxy, so the peer was counted as the client. ' +
+    'X-Forwarded-For or WEIR_CLIENT_IP_HEADER came from a peer that is not a trusted proxy, so the peer was counted as the client. ' +
     'If it is your load balancer, add its address to WEIR_TRUSTED_PROXIES.',
   'untrusted-user-header':
     'The user header came from a peer that is not a trusted proxy, so the request was counted by its address. ' +

@@ -17,6 +17,8 @@ export interface EngineOptions {
   location: string;
   /** Addresses and CIDR ranges. */
   trustedProxies: readonly string[];
+  /** In lower case: where trusted proxies name the client, ahead of `X-Forwarded-For`. */
+  clientIpHeader?: string;
   /** For the expiry of overrides, records, blocks and tokens. */
   now?: () => number;
   /** Fetches JSON Web Key Sets. Without it, the engine opens no connection and believes no token. */

@@ -1,4 +1,4 @@
-import { STATUS_CODES, type ServerResponse } from 'node:http';
+import { STATUS_CODES } from 'node:http';
 
 /** Names and values in turn, as in Node's `rawHeaders`. */
 export type HeaderList = string[];
@@ -29,9 +29,4 @@ export function problem(
     headers: [...problemHeaders, ...headers],
     body: JSON.stringify({ type: 'about:blank', title: STATUS_CODES[status], status, detail, ...members }),
   };
-}
-
-export function sendAnswer(response: ServerResponse, { status, headers, body }: Answer): void {
-  const length = status === 204 ? [] : ['Content-Length', String(Buffer.byteLength(body))];
-  response.writeHead(status, [...headers, ...length]).end(Buffer.from(body));
 }

@@ -1,5 +1,4 @@
-import type { IncomingMessage } from 'node:http';
-import { Fields } from './fields';
+import type { Fields } from './fields';
 
 export type HttpVersion = '1.0' | '1.1';
 
@@ -16,10 +15,6 @@ export class HttpRequest {
     readonly peer: string,
     readonly version: HttpVersion = '1.1',
   ) {}
-
-  static from({ method = '', url = '', rawHeaders, socket }: IncomingMessage): HttpRequest {
-    return new HttpRequest(method, url, new Fields(rawHeaders), socket.remoteAddress ?? '');
-  }
 
   header(name: string): string | undefined {
     return this.fields.get(name);

@@ -1,4 +1,4 @@
-export { problem, problemHeaders, sendAnswer, type Answer, type HeaderList } from './answer';
+export { problem, problemHeaders, type Answer, type HeaderList } from './answer';
 export { Fields } from './fields';
 export { HttpRequest } from './http-request';
 export { ClientConnection, type OutgoingRequest, type ResponseHandler } from './client/client-connection';

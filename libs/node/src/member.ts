@@ -19,14 +19,16 @@ export interface Member extends WorkerIdentity {
   log: Logger;
 }
 
-export type MemberOptions = Omit<Member, 'engine'> & Pick<EngineOptions, 'trustedProxies' | 'fetch'>;
+export type MemberOptions = Omit<Member, 'engine'> &
+  Pick<EngineOptions, 'trustedProxies' | 'clientIpHeader' | 'fetch'>;
 
-export function createMember({ trustedProxies, fetch, ...member }: MemberOptions): Member {
+export function createMember({ trustedProxies, clientIpHeader, fetch, ...member }: MemberOptions): Member {
   const { limiter, location, log } = member;
   const engine = createEngine({
     limiter,
     location,
     trustedProxies,
+    clientIpHeader,
     fetch,
     onNotice: ({ service, kind, message }) => log.warn({ service, kind }, message),
     onKeySetFailure: (url, error) =>

@@ -31,7 +31,7 @@ const notFound = problem(
 const onlyPost = problem(405, 'Use POST.', ['Allow', 'POST']);
 const onlyGet = problem(405, 'Use GET.', ['Allow', 'GET, HEAD']);
 
-/** The check port's routes, whichever reader the request came through. */
+/** The check port's routes. */
 export class CheckRoutes {
   /** The port that the server listens on, after a colon. */
   portSuffix = ':';

@@ -1,49 +1,53 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { HttpRequest, problem, sendAnswer, type Answer } from '@weir/http';
-import { createFront, type Reply } from '../lane';
+import { BodyBuffer, HttpServer, problem, type Answer, type ServerStream } from '@weir/http';
+import { overloaded } from '@weir/node';
+import { drainHttp } from '../drain-http';
 import type { Health, Listener } from '../listener';
 import { CheckRoutes } from './check-routes';
 import { MAX_WAITING, type DecisionOptions } from './options';
-import { BodyReader } from './request-body';
 
 /** nginx lets 32 KB of a client's headers through, and adds its own. */
 const MAX_HEAD_BYTES = 64 * 1024;
+const MAX_BODY_BYTES = 4 * 1024 * 1024;
+const MAX_HELD_BYTES = 8 * MAX_BODY_BYTES;
+
+const tooLarge = problem(413, 'A body holds at most 4 MB.');
 
 export function createCheckServer(options: DecisionOptions & { health: Health }): Listener {
   const { engine, health, token, log, maxWaiting = MAX_WAITING } = options;
-  const bodies = new BodyReader();
+  const bodies = new BodyBuffer(MAX_HELD_BYTES);
   let waiting = 0;
   const routes = new CheckRoutes(engine, health, token, () => waiting >= maxWaiting);
+  const onError = (error: unknown): void => log.error({ err: error }, 'A check failed');
 
-  function deliver(answer: Answer | Promise<Answer>, reply: Pick<Reply, 'answer'>): void {
-    if ('status' in answer) return reply.answer(answer);
+  function deliver(stream: ServerStream, answer: Answer | Promise<Answer>): void {
+    if ('status' in answer) return stream.answer(answer);
     waiting++;
     const finish = (made: Answer): void => {
       waiting--;
-      reply.answer(made);
+      stream.answer(made);
     };
     answer.then(finish, (error: unknown) => {
-      log.error({ err: error }, 'A check failed');
+      onError(error);
       finish(problem(500, 'Weir failed on this request.'));
     });
   }
 
-  function lean(request: HttpRequest, body: string, reply: Reply): void {
-    const route = routes.route(request);
-    deliver(typeof route === 'function' ? route(Buffer.from(body, 'latin1')) : route, reply);
-  }
-
-  function general(request: IncomingMessage, response: ServerResponse): void {
-    const route = routes.route(HttpRequest.from(request));
-    deliver(typeof route === 'function' ? bodies.read(request, route) : route, {
-      answer: (answer) => sendAnswer(response, answer),
+  function onRequest(stream: ServerStream): void {
+    const route = routes.route(stream.request);
+    if (typeof route !== 'function') return deliver(stream, route);
+    waiting++;
+    stream.observer = { onClientAbort: () => waiting--, onClientDrain() {} };
+    bodies.read(stream, MAX_BODY_BYTES, (body) => {
+      waiting--;
+      stream.observer = undefined;
+      if (typeof body === 'string') stream.answer(body === 'too-large' ? tooLarge : overloaded());
+      else deliver(stream, route(body.bytes));
     });
   }
 
-  const front = createFront({ log, lean, general, maxHeaderSize: MAX_HEAD_BYTES });
-  front.server.on('listening', () => {
-    routes.portSuffix = `:${(front.server.address() as AddressInfo).port}`;
-  });
-  return front;
+  const http = new HttpServer({ onRequest, onError, maxHeadBytes: MAX_HEAD_BYTES });
+  const { server } = http;
+  server.on('listening', () => (routes.portSuffix = `:${(server.address() as AddressInfo).port}`));
+  return { server, drain: (giveUp) => drainHttp(http, giveUp) };
 }

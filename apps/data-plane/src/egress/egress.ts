@@ -1,4 +1,5 @@
-import { lookup } from 'node:dns';
+import { ADDRCONFIG } from 'node:dns';
+import { lookup } from 'node:dns/promises';
 import * as net from 'node:net';
 import { networkInterfaces } from 'node:os';
 import * as tls from 'node:tls';
@@ -11,12 +12,22 @@ export interface EgressOptions {
   ownSockets: readonly OwnSocket[];
   /** Replaces the certificate authorities that Node trusts. */
   ca?: string;
+  /** Replaces the system's resolver. */
+  lookUp?: (host: string) => Promise<string[]>;
+}
+
+export interface ConnectOptions {
+  onread?: net.OnReadOpts;
+  /** What `resolve` has given, in the order in which to try it. Without this, the name is looked up. */
+  addresses?: () => Promise<string[]>;
 }
 
 /** Every connection that a quota document can make a node open goes through here. */
 export interface Egress {
+  /** The addresses of the URL's host to which the node may connect. Rejects if there is none. */
+  resolve(url: URL): Promise<string[]>;
   /** A connected socket; for an `https` URL, one whose certificate is valid for the URL's host. */
-  connect(url: URL, timeoutMs: number, onread?: net.OnReadOpts): Promise<net.Socket>;
+  connect(url: URL, timeoutMs: number, options?: ConnectOptions): Promise<net.Socket>;
   readonly fetch: typeof fetch;
 }
 
@@ -24,7 +35,14 @@ export class ConnectTimeout extends Error {}
 
 const fetchConnectTimeoutMs = 5000;
 
-export function createEgress({ allow = [], ownSockets, ca }: EgressOptions): Egress {
+async function systemLookUp(host: string): Promise<string[]> {
+  return (await lookup(host, { all: true, hints: ADDRCONFIG })).map(({ address }) => address);
+}
+
+const hostOf = (url: URL): string => url.hostname.replace(/^\[|\]$/g, '');
+const portOf = (url: URL): number => Number(url.port || (url.protocol === 'https:' ? 443 : 80));
+
+export function createEgress({ allow = [], ownSockets, ca, lookUp = systemLookUp }: EgressOptions): Egress {
   let secureContext: tls.SecureContext | undefined;
 
   function objection(host: string, address: string, port: number): string | undefined {
@@ -36,27 +54,39 @@ export function createEgress({ allow = [], ownSockets, ca }: EgressOptions): Egr
     return objectionTo({ host, address, port }, { allow, ownSockets, ownAddresses });
   }
 
-  /** The socket connects to the very addresses that were judged, so a name can't change its meaning between. */
-  function guardedLookup(port: number): net.LookupFunction {
-    return (host, options, done) =>
-      lookup(host, { ...options, all: true }, (error, addresses) => {
-        if (error) return done(error, []);
-        const objections = addresses.map(({ address }) => objection(host, address, port));
-        const permitted = addresses.filter((_, index) => objections[index] === undefined);
-        done(permitted.length > 0 ? null : new Error(objections[0]), permitted);
-      });
+  function permitted(url: URL, addresses: readonly string[]): string[] {
+    const objections = addresses.map((address) => objection(hostOf(url), address, portOf(url)));
+    if (!objections.includes(undefined)) throw new Error(objections[0]);
+    return addresses.filter((_, index) => objections[index] === undefined);
   }
 
-  function connect(url: URL, timeoutMs: number, onread?: net.OnReadOpts): Promise<net.Socket> {
-    return new Promise((resolve, reject) => {
-      const isSecure = url.protocol === 'https:';
-      const host = url.hostname.replace(/^\[|\]$/g, '');
-      const port = Number(url.port || (isSecure ? 443 : 80));
-      const isAddress = net.isIP(host) !== 0;
-      const refusal = isAddress ? objection(host, host, port) : undefined;
-      if (refusal) throw new Error(refusal);
+  async function resolve(url: URL): Promise<string[]> {
+    const host = hostOf(url);
+    return permitted(url, net.isIP(host) ? [host] : [...new Set(await lookUp(host))]);
+  }
 
-      const options = { host, port, onread, lookup: guardedLookup(port), autoSelectFamily: true };
+  async function connect(url: URL, timeoutMs: number, given: ConnectOptions = {}): Promise<net.Socket> {
+    const isSecure = url.protocol === 'https:';
+    const host = hostOf(url);
+    const isAddress = net.isIP(host) !== 0;
+    // The socket connects to the very addresses that were judged, so a name can't change its meaning between.
+    const judged = async (): Promise<string[]> =>
+      given.addresses ? permitted(url, await given.addresses()) : resolve(url);
+    const guardedLookup: net.LookupFunction = (_host, _options, done) =>
+      void judged().then(
+        (addresses) =>
+          done(
+            null,
+            addresses.map((address) => ({ address, family: net.isIP(address) })),
+          ),
+        (error: Error) => done(error, []),
+      );
+    // Node looks up no address.
+    if (isAddress) await judged();
+
+    return new Promise((connected, reject) => {
+      const { onread } = given;
+      const options = { host, port: portOf(url), onread, lookup: guardedLookup, autoSelectFamily: true };
       const socket = isSecure
         ? tls.connect({
             ...options,
@@ -72,7 +102,7 @@ export function createEgress({ allow = [], ownSockets, ca }: EgressOptions): Egr
       socket.on('error', reject).once('close', () => clearTimeout(timer));
       socket.once(isSecure ? 'secureConnect' : 'connect', () => {
         clearTimeout(timer);
-        resolve(socket.setNoDelay().setKeepAlive(true, 60_000));
+        connected(socket.setNoDelay().setKeepAlive(true, 60_000));
       });
     });
   }
@@ -88,5 +118,5 @@ export function createEgress({ allow = [], ownSockets, ca }: EgressOptions): Egr
   // The package's types and those of Node's own copy of it differ in name only.
   const guardedFetch = (url: string | URL, init?: UndiciRequestInit): unknown =>
     undiciFetch(url, { ...init, dispatcher });
-  return { connect, fetch: guardedFetch as typeof fetch };
+  return { resolve, connect, fetch: guardedFetch as typeof fetch };
 }

@@ -1,275 +1,150 @@
 import { performance } from 'node:perf_hooks';
-import type { Decision, OpenRequest, RequestEnd } from '@weir/engine';
-import { resolveDotSegments, type ServicePolicy } from '@weir/policy';
-import { messageOf } from '@weir/runtime';
+import type { Decision, OpenRequest, RequestEnd, Service } from '@weir/engine';
 import { problem } from '@weir/http';
+import type { Answer, BodySource, Fields, HttpRequest } from '@weir/http';
+import type { ResponseHead, ServerStream, StreamObserver } from '@weir/http';
 import { corsHeaders, limitHeaders, overloaded, refusalOf, unconfigured } from '@weir/node';
-import type { Answer, Fields, HeaderList, HttpRequest } from '@weir/http';
-import { ConnectTimeout } from '../egress';
-import type { Watched } from '../lane';
-import type { Connection, ConnectionPool } from './connection-pool';
-import { clientHeaders, upstreamHeaders, type Arrival } from './forwarded-headers';
-import type { Gateway } from './gateway';
-import type { Share } from './in-flight';
-import { screen } from './screening';
-import { connectTimeoutMs, type Instance } from './upstreams';
+import { clientHeaders, endToEnd } from './forwarded-headers';
+import type { Gateway, ResponseWatcher } from './gateway';
+import type { InFlightRequest, Share } from './in-flight';
+import { withPublicOrigin } from './public-origin';
+import { inOriginForm, screen } from './screening';
+import { UpstreamRequest, type UpstreamObserver } from './upstream-request';
 
-const idempotentMethods = new Set(['GET', 'HEAD', 'OPTIONS', 'TRACE', 'PUT', 'DELETE']);
 /** How long a response is read on for its cost trailer, once the client has left. */
 const COST_TRAILER_TIMEOUT_MS = 3000;
 const noRoute = problem(404, 'No service is published for this host and path.');
 
-/**
- * One request's road through the proxy: route, decide, hold, choose an instance, try again or give up.
- * Subclasses only move the bytes.
- */
-export abstract class Exchange<Link extends Connection> implements Watched {
-  deadline = Infinity;
-  place = 0;
-  protected phase: 'admitting' | 'waiting' | 'relaying' | 'over' = 'admitting';
-  protected link: Link | undefined;
-  /** Some of the request has been written to an upstream. */
-  protected wasForwarded = false;
+/** One request's way through the proxy: route, decide, forward, relay the response, and tell the engine its end. */
+export class Exchange implements InFlightRequest, StreamObserver, UpstreamObserver {
+  deadlineIndex = 0;
+  private readonly request: HttpRequest;
+  private body: BodySource;
+  private service!: Service;
+  private share: Share | undefined = undefined;
+  private open: OpenRequest | undefined = undefined;
+  private decision!: Decision;
+  private hold: NodeJS.Timeout | undefined = undefined;
+  private upstream: UpstreamRequest | undefined = undefined;
+  private response: ResponseHead | undefined = undefined;
+  private watcher: ResponseWatcher | undefined = undefined;
+  private isOver = false;
   /** The client has left, and the response is being read only for the cost that it reports. */
-  protected readsOnlyTheCost = false;
-  private open: OpenRequest | undefined;
-  private status: number | undefined;
-  /** False once the response has ended, or has shown that it can't have trailers. */
+  private readsOnlyTheCost = false;
+  /** False once the response has ended, or has shown that it has no more to report. */
   private costMayFollow = true;
-  private policy!: ServicePolicy;
-  private share: Share | undefined;
-  private decision: Decision | undefined;
-  private instance!: Instance;
-  private hold: NodeJS.Timeout | undefined;
-  private unreachable: string[] | undefined;
-  private linkIsReused = false;
-  private bytesReadBefore = 0;
-  private responsesBefore = 0;
+  private costDeadline = Infinity;
 
   constructor(
-    protected readonly gateway: Gateway,
-    protected readonly request: HttpRequest,
-    protected readonly arrival: Arrival,
-    protected readonly hasBody: boolean,
-  ) {}
+    private readonly gateway: Gateway,
+    private readonly stream: ServerStream,
+  ) {
+    this.request = inOriginForm(stream.request);
+    this.body = stream;
+    stream.observer = this;
+  }
 
-  protected abstract poolOf(instance: Instance): ConnectionPool<Link>;
-  protected abstract connect(url: URL, timeoutMs: number): Promise<Link>;
-  protected abstract send(link: Link, target: string, host: string, headers: HeaderList): void;
-  protected abstract answer(answer: Answer): void;
-  /** Breaks the client's connection in the middle of a response. */
-  protected abstract cut(): void;
-  /** Whether the upstream can answer with nothing more from the client. */
-  protected abstract requestIsOut(): boolean;
-  /** Reads on from an upstream that was paused for a slow client. */
-  protected abstract resumeResponse(): void;
+  get deadline(): number {
+    return this.response ? this.costDeadline : (this.upstream?.deadline ?? Infinity);
+  }
+
+  /** Every other protocol, h2c above all, would carry further requests past the limits. */
+  private get isWebSocket(): boolean {
+    return this.stream.head.upgrade === 'websocket' && this.request.method === 'GET';
+  }
 
   start(): void {
-    try {
-      this.admit();
-    } catch (error) {
-      this.crash(error);
-    }
-  }
-
-  /** The upstream is already at work. Were it not heard out, hanging up would make a metered request free. */
-  clientLeft(): void {
-    if (this.readsOnlyTheCost) return;
-    const upstreamCanAnswer = this.phase === 'relaying' || (this.phase === 'waiting' && this.requestIsOut());
-    if (!upstreamCanAnswer || !this.awaitsCost()) return this.finish();
-    this.readsOnlyTheCost = true;
-    if (this.phase === 'waiting') return;
-    this.deadline = performance.now() + COST_TRAILER_TIMEOUT_MS;
-    this.resumeResponse();
-  }
-
-  /** For a node that is stopping. */
-  abort(): void {
-    this.readsOnlyTheCost ||= this.phase !== 'admitting';
-    this.finish();
-    this.cut();
+    const { request, gateway, stream } = this;
+    const rejection = screen(request);
+    // What follows a declined handshake may already be in the other protocol.
+    if (rejection?.status === 400 || this.isWebSocket) stream.keepAlive = false;
+    if (rejection) return this.answer(rejection);
+    const service = gateway.engine.route(request.header('host') ?? '', request.target);
+    if (service === undefined) return this.answer(gateway.engine.isConfigured() ? noRoute : unconfigured);
+    this.service = service;
+    // Before the decision, so that a request turned away here uses up nothing.
+    const share = gateway.inFlight.roomFor(service);
+    if (share === undefined) return this.shed();
+    const maxBytes = stream.head.framing === 0 ? 0 : gateway.inspector?.bytesToHold(service, request);
+    if (maxBytes) this.holdBody(share, maxBytes);
+    else this.decide(share);
   }
 
   expire(): void {
-    if (this.phase === 'relaying') return this.finish();
-    this.blame('it did not answer in time');
-    this.giveUp(504);
+    if (this.response) this.finish();
+    else this.upstream?.expire();
   }
 
-  /** Starts the upstream's time to answer anew. */
-  protected awaitUpstream(now = performance.now()): void {
-    this.deadline = now + this.policy.upstreamTimeoutMs;
+  abort(): void {
+    this.readsOnlyTheCost = true;
+    this.cut();
   }
 
-  /** The upstream's response has begun. Gives the headers for the client. */
-  protected responseBegan(status: number, fields: Fields, chunked: boolean): HeaderList {
-    const decision = this.decision!;
-    this.phase = 'relaying';
-    this.deadline = Infinity;
-    this.instance.waiting--;
-    this.instance.responded();
-    this.status = status;
-    this.costMayFollow = fields.names.includes('transfer-encoding');
-    this.open!.reportCosts((name) => fields.get(name));
+  /** The upstream is already at work. Were it not heard out, hanging up would make a metered request free. */
+  onClientAbort(): void {
+    const { upstream, response } = this;
+    const upstreamCanAnswer = response !== undefined || (upstream?.isSent && !this.isWebSocket);
+    if (!upstreamCanAnswer || !this.awaitsCost()) return this.finish();
+    this.readsOnlyTheCost = true;
+    this.costDeadline = performance.now() + COST_TRAILER_TIMEOUT_MS;
+    upstream!.mayRetry = false;
+    upstream!.resume();
+  }
+
+  onClientDrain(): void {
+    this.upstream?.resume();
+  }
+
+  onInterimResponse({ status, fields }: ResponseHead): void {
+    // A client that waited for a 100 has had it from Weir.
+    if (status !== 100) this.stream.writeInterim(status, endToEnd(fields));
+    this.keepPace();
+  }
+
+  onResponseHead(response: ResponseHead): void {
+    const { stream, gateway, request, service } = this;
+    const { status, contentLength } = response;
+    this.response = response;
+    this.watcher = gateway.inspector?.watchResponse(service, request, response);
+    this.costMayFollow = response.framing === 'chunked' || this.watcher !== undefined;
+    this.open!.reportCosts((name) => response.fields.get(name));
     if (this.readsOnlyTheCost) {
-      this.deadline = performance.now() + COST_TRAILER_TIMEOUT_MS;
-      // Later, since the subclass is in the middle of reading from the connection.
-      if (!this.awaitsCost()) queueMicrotask(() => this.finish());
+      this.costDeadline = performance.now() + COST_TRAILER_TIMEOUT_MS;
+      if (!this.awaitsCost()) this.finish();
+      return;
     }
-    return clientHeaders(status, fields, decision, chunked);
+    const fields = withPublicOrigin(response.fields, request, this.decision.upstreams, gateway);
+    const isChunked = status !== 101 && stream.wouldChunk(status, contentLength);
+    const headers = clientHeaders(fields, this.decision, isChunked);
+    if (status === 101) stream.upgrade('websocket', headers, this.upstream!);
+    else stream.writeHead(status, response.reason, headers, contentLength);
+  }
+
+  onResponseData(bytes: Buffer): void {
+    this.watcher?.onData(bytes);
+    this.stream.write(bytes);
+    this.keepPace();
   }
 
   /** An upstream that streams knows its cost only at the end. */
-  protected responseEnded(trailers: Fields | undefined): void {
+  onResponseEnd(trailers: Fields | undefined): void {
     this.costMayFollow = false;
     if (trailers) this.open!.reportCosts((name) => trailers.get(name));
+    this.finish(true);
+    this.stream.end(trailers && endToEnd(trailers, this.response!.fields));
   }
 
-  /** Puts the connection back for another request. */
-  protected keepLink(keepAlive?: string): void {
-    if (this.link)
-      this.poolOf(this.gateway.upstreams.instance(this.instance.origin)).put(this.link, keepAlive);
-    this.link = undefined;
+  onUnreachable(origins: readonly string[], status: 502 | 504): void {
+    this.open!.failOver(origins)
+      .then((moved) => (moved ? this.follow(moved) : this.onUpstreamFailure(status)))
+      .catch((error: unknown) => this.onError(error));
   }
 
-  /** The connection has died, or carried something that is no response. */
-  protected linkFailed(reason: string, requestWasSent = true): void {
-    const socket = this.link?.socket.destroy();
-    this.link = undefined;
-    if (this.phase === 'relaying') {
-      this.gateway.totals.upstreamFailures++;
-      this.finish();
-      return this.cut();
-    }
-    const wasStale = this.linkIsReused && socket?.bytesRead === this.bytesReadBefore;
-    const mayRepeat = !requestWasSent || (!this.hasBody && idempotentMethods.has(this.request.method));
-    if (wasStale && mayRepeat && !this.readsOnlyTheCost) {
-      this.gateway.totals.retries++;
-      return this.openLink();
-    }
-    if (!wasStale) this.blame(reason);
-    this.giveUp(502);
-  }
-
-  protected conclude(answer: Answer): void {
-    this.finish();
-    this.answer(answer);
-  }
-
-  /** The one exit. A connection that wasn't kept is closed, which tells the upstream to stop. */
-  protected finish(): void {
-    if (this.phase === 'waiting') this.instance.waiting--;
-    this.phase = 'over';
-    if (this.share) this.gateway.inFlight.delete(this, this.share);
-    if (this.hold) clearTimeout(this.hold);
-    this.link?.socket.destroy();
-    this.link = undefined;
-    this.open?.finish(this.end(), this.status);
-  }
-
-  private end(): RequestEnd {
-    if (!this.wasForwarded) return 'not-forwarded';
-    return this.readsOnlyTheCost && this.costMayFollow ? 'abandoned' : 'forwarded';
-  }
-
-  private awaitsCost(): boolean {
-    return this.costMayFollow && this.open!.awaitsCost;
-  }
-
-  private admit(): void {
-    const { request, gateway } = this;
-    const rejection = screen(request, this.arrival);
-    if (rejection) return this.conclude(rejection);
-    const service = gateway.engine.route(request.header('host') ?? '', request.target);
-    if (service === undefined) return this.conclude(gateway.engine.isConfigured() ? noRoute : unconfigured);
-    this.policy = service.config.policy;
-    // Before the decision, so that a request turned away here uses up nothing.
-    const share = gateway.inFlight.roomFor(service);
-    if (share === undefined) {
-      gateway.totals.shed++;
-      const origin = request.header('origin');
-      return this.conclude(overloaded(this.policy.corsOrigins.find((listed) => listed === origin)));
-    }
-    const { decision } = (this.open = gateway.engine.open(service, request, gateway.upstreams.isUp));
-    // A refusal that is made at once never takes a place.
-    if (!('outcome' in decision) || decision.outcome === 'allowed')
-      gateway.inFlight.add(this, (this.share = share));
-    if ('outcome' in decision) return this.follow(decision);
-    decision.then((made) => this.follow(made)).catch((error: unknown) => this.crash(error));
-  }
-
-  private follow(decision: Decision): void {
-    if (this.phase === 'over') return;
-    const refusal = refusalOf(decision, this.request);
-    if (refusal) return this.conclude(refusal);
-    if (decision.upstreams.length === 0) return this.conclude(noRoute);
-    this.decision = decision;
-    if (decision.delayMs > 0) this.hold = setTimeout(() => this.forward(), decision.delayMs);
-    else this.forward();
-  }
-
-  private forward(statusIfNoneLeft: 502 | 504 = 502): void {
-    const instance = this.gateway.upstreams.choose(this.decision!.upstreams, this.unreachable);
-    if (instance === undefined) return this.failOver(statusIfNoneLeft);
-    if (this.phase === 'waiting') {
-      this.instance.waiting--;
-      this.gateway.totals.retries++;
-    }
-    this.phase = 'waiting';
-    this.instance = instance;
-    instance.waiting++;
-    instance.usedAt = performance.now();
-    const link = this.poolOf(instance).take(instance.usedAt);
-    if (link) this.use(link, true, instance.usedAt);
-    else this.openLink();
-  }
-
-  private failOver(statusIfNoneLeft: 502 | 504): void {
-    this.open!.failOver(this.unreachable ?? [])
-      .then((moved) => (moved ? this.follow(moved) : this.phase !== 'over' && this.giveUp(statusIfNoneLeft)))
-      .catch((error: unknown) => this.crash(error));
-  }
-
-  private openLink(): void {
-    const { instance } = this;
-    this.deadline = Infinity;
-    this.connect(instance.url, Math.min(connectTimeoutMs, this.policy.upstreamTimeoutMs))
-      .then(
-        (link) =>
-          this.phase === 'over' ? void link.socket.destroy() : this.use(link, false, performance.now()),
-        (error: unknown) => {
-          this.gateway.upstreams.failed(instance, 'down', messageOf(error));
-          if (this.phase === 'over') return;
-          // Nothing was sent, so any request may go to the next instance.
-          (this.unreachable ??= []).push(instance.origin);
-          this.forward(error instanceof ConnectTimeout ? 504 : 502);
-        },
-      )
-      .catch((error: unknown) => this.crash(error));
-  }
-
-  private use(link: Link, isReused: boolean, now: number): void {
-    const { request, policy, instance } = this;
-    this.link = link;
-    this.linkIsReused = isReused;
-    this.bytesReadBefore = link.socket.bytesRead;
-    this.responsesBefore = instance.responses;
-    this.awaitUpstream(now);
-    const host = (policy.preserveHost && request.header('host')) || instance.host;
-    const headers = upstreamHeaders(request, this.arrival, policy, this.gateway.engine.trusts(request.peer));
-    this.send(link, resolveDotSegments(request.target), host, headers);
-  }
-
-  /** An instance that has answered others meanwhile is alive: the fault lies with this request. */
-  private blame(reason: string): void {
-    const { instance } = this;
-    const isQuiet = instance.health === 'up' && instance.responses === this.responsesBefore;
-    this.gateway.upstreams.failed(instance, isQuiet ? 'suspect' : instance.health, reason);
-  }
-
-  private giveUp(status: 502 | 504): void {
-    const decision = this.decision!;
+  onUpstreamFailure(status: 502 | 504): void {
+    if (this.isOver) return;
+    const { decision } = this;
     this.gateway.totals[status === 502 ? 'upstreamFailures' : 'upstreamTimeouts']++;
+    if (this.response) return this.cut();
     const detail =
       status === 502 ? 'The upstream gave no valid response.' : 'The upstream did not answer in time.';
     // First, so that the headers tell what is left after a refund.
@@ -277,9 +152,108 @@ export abstract class Exchange<Link extends Connection> implements Watched {
     this.answer(problem(status, detail, [...limitHeaders(decision), ...corsHeaders(decision.corsOrigin)]));
   }
 
-  private crash(error: unknown): void {
-    this.gateway.log.error({ err: error }, 'A request failed');
-    this.finish();
+  onError(error: unknown): void {
+    this.gateway.onError(error);
     this.cut();
+  }
+
+  private holdBody(share: Share, maxBytes: number): void {
+    const { gateway, request } = this;
+    this.takePlace(share);
+    gateway.bodies.read(this.stream, maxBytes, (body) => {
+      if (body === 'no-room') return this.shed();
+      if (body === 'too-large') {
+        const detail = `The body of this request may hold at most ${maxBytes} bytes.`;
+        return this.answer(problem(413, detail, corsHeaders(this.corsOrigin())));
+      }
+      this.body = body;
+      request.body = body.bytes;
+      this.decide(share);
+    });
+  }
+
+  private decide(share: Share): void {
+    const { gateway } = this;
+    const { decision } = (this.open = gateway.engine.open(
+      this.service,
+      this.request,
+      gateway.upstreams.isUp,
+    ));
+    // A refusal that is made at once never takes a place.
+    if (!('outcome' in decision) || decision.outcome === 'allowed') this.takePlace(share);
+    if ('outcome' in decision) return this.follow(decision);
+    decision.then((made) => this.follow(made)).catch((error: unknown) => this.onError(error));
+  }
+
+  private follow(decision: Decision): void {
+    this.request.body = undefined;
+    if (this.isOver) return;
+    const refusal = refusalOf(decision, this.request);
+    if (refusal) return this.answer(refusal);
+    if (decision.upstreams.length === 0) return this.answer(noRoute);
+    this.decision = decision;
+    if (decision.delayMs > 0) this.hold = setTimeout(() => this.forward(), decision.delayMs);
+    else this.forward();
+  }
+
+  private forward(): void {
+    const { gateway, request, body } = this;
+    const { policy } = this.service.config;
+    const { framing } = this.stream.head;
+    const upgrade = this.isWebSocket ? 'websocket' : undefined;
+    this.upstream ??= new UpstreamRequest(gateway, { request, policy, framing, upgrade }, body, this);
+    this.upstream.sendTo(this.decision.upstreams);
+  }
+
+  private keepPace(): void {
+    if (this.stream.isCongested && !this.readsOnlyTheCost) this.upstream!.pause();
+  }
+
+  private takePlace(share: Share): void {
+    if (this.share === undefined) this.gateway.inFlight.add(this, (this.share = share));
+  }
+
+  private corsOrigin(): string | undefined {
+    const origin = this.request.header('origin');
+    return this.service.config.policy.corsOrigins.find((listed) => listed === origin);
+  }
+
+  private shed(): void {
+    this.gateway.totals.shed++;
+    this.answer(overloaded(this.corsOrigin()));
+  }
+
+  private answer(answer: Answer): void {
+    this.finish();
+    this.stream.answer(answer);
+  }
+
+  /** Breaks the client's connection, so that half a response doesn't pass for a whole one. */
+  private cut(): void {
+    this.finish();
+    this.stream.destroy();
+  }
+
+  /** The one exit. */
+  private finish(isResponseWhole = false): void {
+    if (this.isOver) return;
+    this.isOver = true;
+    if (this.share) this.gateway.inFlight.delete(this, this.share);
+    if (this.hold) clearTimeout(this.hold);
+    this.upstream?.close();
+    try {
+      this.watcher?.onEnd(isResponseWhole);
+    } finally {
+      this.open?.finish(this.end(), this.response?.status);
+    }
+  }
+
+  private end(): RequestEnd {
+    if (!this.upstream?.wasForwarded) return 'not-forwarded';
+    return this.readsOnlyTheCost && this.costMayFollow ? 'abandoned' : 'forwarded';
+  }
+
+  private awaitsCost(): boolean {
+    return this.costMayFollow && this.open!.awaitsCost;
   }
 }

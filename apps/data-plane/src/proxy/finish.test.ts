@@ -1,18 +1,10 @@
 import { once } from 'node:events';
 import { waitFor } from '@weir/testing';
-import {
-  get,
-  httpUpstream,
-  lanes,
-  limitedTo,
-  rawClient,
-  recordingUpstream,
-  startProxy,
-} from './test/harness';
+import { get, httpUpstream, limitedTo, rawClient, recordingUpstream, startProxy } from './test/harness';
 
 const metered = limitedTo('1000/day', { unit: 'tokens', costHeader: 'x-tokens' });
 
-describe.each(lanes)('the end of a request on %s', (_name, lean) => {
+describe('the end of a request', () => {
   /** An upstream that streams one event, and ends only when the test says so. */
   async function startStreaming() {
     const streams = [];
@@ -20,7 +12,7 @@ describe.each(lanes)('the end of a request on %s', (_name, lean) => {
       response.write('data: [DONE]\n\n');
       streams.push(response);
     });
-    const proxy = await startProxy(lean, { upstream: upstream.url, rules: metered });
+    const proxy = await startProxy({ upstream: upstream.url, rules: metered });
     return {
       upstream,
       proxy,
@@ -99,7 +91,7 @@ describe.each(lanes)('the end of a request on %s', (_name, lean) => {
   });
 
   test('a complete answer without its cost is a notice', async () => {
-    const proxy = await startProxy(lean, { upstream: (await recordingUpstream()).url, rules: metered });
+    const proxy = await startProxy({ upstream: (await recordingUpstream()).url, rules: metered });
     await proxy.call();
     await proxy.settled();
     expect(proxy.engine.notices()).toMatchObject([{ kind: 'missing-cost', count: 1 }]);
@@ -108,7 +100,7 @@ describe.each(lanes)('the end of a request on %s', (_name, lean) => {
   test('what reached no upstream is given back', async () => {
     const upstream = await recordingUpstream();
     upstream.stop();
-    const proxy = await startProxy(lean, { upstream: upstream.url, rules: limitedTo('2/day') });
+    const proxy = await startProxy({ upstream: upstream.url, rules: limitedTo('2/day') });
     for (const method of ['GET', 'POST', 'GET']) {
       expect(await proxy.call('/', { method })).toMatchObject({
         status: 502,
@@ -119,7 +111,7 @@ describe.each(lanes)('the end of a request on %s', (_name, lean) => {
 
   test('what an upstream has read is paid for, though it gave no answer', async () => {
     const upstream = await httpUpstream((request) => request.socket.destroy());
-    const proxy = await startProxy(lean, { upstream: upstream.url, rules: limitedTo('2/day') });
+    const proxy = await startProxy({ upstream: upstream.url, rules: limitedTo('2/day') });
     const statuses = [];
     for (let n = 0; n < 3; n++) statuses.push((await proxy.call()).status);
     expect(statuses).toEqual([502, 502, 429]);

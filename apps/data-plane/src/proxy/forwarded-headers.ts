@@ -1,14 +1,9 @@
 import { sessionCookie } from '@weir/contracts';
 import type { Decision } from '@weir/engine';
 import type { ServicePolicy } from '@weir/policy';
-import type { Fields, HeaderList, HttpRequest } from '@weir/http';
+import { httpDate, listItems, type Fields, type HeaderList, type HttpRequest } from '@weir/http';
 import { exposedHeaders, limitHeaders } from '@weir/node';
-
-/** How a request reached the proxy. */
-export interface Arrival {
-  readonly version: string;
-  readonly scheme: 'http' | 'https';
-}
+import type { Gateway } from './gateway';
 
 /** More than any real chain of gateways has. */
 const maxOwnHops = 5;
@@ -43,7 +38,7 @@ function isHopByHop(name: string): boolean {
 function connectionOptions(fields: Fields): Set<string> | undefined {
   const value = fields.get('connection');
   if (value === undefined || value === 'keep-alive') return undefined;
-  return new Set(value.split(',').map((option) => option.trim().toLowerCase()));
+  return new Set(listItems(value));
 }
 
 // CGI and its heirs read `_` in a name as `-`.
@@ -51,6 +46,10 @@ const forwardingClaim = /^(?:x[-_]forwarded[-_]|x[-_]real[-_]ip$|forwarded$)/;
 
 function isSameToCgi(one: string, other: string): boolean {
   return one.length === other.length && one.replaceAll('_', '-') === other.replaceAll('_', '-');
+}
+
+function isClaim(name: string, userHeader: string, clientIpHeader: string): boolean {
+  return forwardingClaim.test(name) || isSameToCgi(name, userHeader) || isSameToCgi(name, clientIpHeader);
 }
 
 /** Browsers send a host's cookies to all of its ports, so the console's session reaches the proxy too. */
@@ -66,15 +65,15 @@ function appended(list: string | undefined, item: string): string {
 
 /**
  * What the upstream is sent, but for `Host` and the framing. What a peer says of who the client is goes on only
- * if the peer is `trusted`.
+ * if the peer is trusted.
  */
 export function upstreamHeaders(
   request: HttpRequest,
-  { version, scheme }: Arrival,
   { user }: ServicePolicy,
-  trusted: boolean,
+  { engine, scheme, clientIpHeader = '' }: Gateway,
 ): HeaderList {
-  const { fields, peer } = request;
+  const { fields, peer, version } = request;
+  const trusted = engine.trusts(peer);
   const options = connectionOptions(fields);
   const userHeader = user !== undefined && 'header' in user ? user.header : '';
   const hopsLeft = forwardsLeft(request);
@@ -92,7 +91,7 @@ export function upstreamHeaders(
         continue;
     }
     if (isHopByHop(name) || options?.has(name)) continue;
-    if (!trusted && (forwardingClaim.test(name) || isSameToCgi(name, userHeader))) continue;
+    if (!trusted && isClaim(name, userHeader, clientIpHeader)) continue;
     let value = fields.list[2 * index + 1]!;
     if (name === 'max-forwards' && hopsLeft !== undefined) value = `${hopsLeft - 1}`;
     if (name === 'cookie') value = withoutConsoleSession(value);
@@ -133,12 +132,7 @@ function isSingleLimitField(name: string): boolean {
  * What the client is sent with the upstream's response. An upstream's own `RateLimit` lists stay, and ours
  * continue them; `X-RateLimit-*` hold one value, so ours replace its.
  */
-export function clientHeaders(
-  status: number,
-  fields: Fields,
-  decision: Decision,
-  chunked: boolean,
-): HeaderList {
+export function clientHeaders(fields: Fields, decision: Decision, chunked: boolean): HeaderList {
   const isLimited = decision.limits.length > 0;
   const headers = endToEnd(fields, fields, (name) =>
     name === 'trailer' ? !chunked : isLimited && isSingleLimitField(name),
@@ -147,8 +141,6 @@ export function clientHeaders(
     headers.push(...limitHeaders(decision));
     if (decision.corsOrigin !== undefined) headers.push(...exposedHeaders);
   }
-  // Last, because Node garbles a non-ASCII Content-Disposition that follows it.
-  const length = fields.get('content-length');
-  if (length !== undefined && status !== 204) headers.push('Content-Length', length);
+  if (!fields.names.includes('date')) headers.push('Date', httpDate());
   return headers;
 }

@@ -1,20 +1,11 @@
 import { once } from 'node:events';
 import { waitFor } from '@weir/testing';
-import {
-  get,
-  httpUpstream,
-  lanes,
-  ok,
-  rawClient,
-  rawUpstream,
-  recordingUpstream,
-  startProxy,
-} from './test/harness';
+import { get, httpUpstream, ok, rawClient, rawUpstream, recordingUpstream, startProxy } from './test/harness';
 
-describe.each(lanes)('requests on %s', (_name, lean) => {
+describe('requests', () => {
   async function start(document = {}, options = {}) {
     const upstream = await recordingUpstream();
-    const proxy = await startProxy(lean, { upstream: upstream.url, ...document }, options);
+    const proxy = await startProxy({ upstream: upstream.url, ...document }, options);
     return { upstream, proxy, seen: upstream.seen };
   }
   const identity = { user: { header: 'x-user-id' } };
@@ -172,7 +163,7 @@ describe.each(lanes)('requests on %s', (_name, lean) => {
 
   test('pipelined requests are answered in order, up to a malformed one', async () => {
     const upstream = await httpUpstream(({ url }, response) => response.end(`<${url}>`));
-    const proxy = await startProxy(lean, { upstream: upstream.url });
+    const proxy = await startProxy({ upstream: upstream.url });
     const paths = Array.from({ length: 50 }, (_, index) => `/${index}`);
     const client = await rawClient(proxy.port, `${paths.map((path) => get(path)).join('')}junk\r\n\r\n`);
     expect((await client.closed).match(/(?<=<)\/\d+/g)).toEqual(paths);
@@ -180,10 +171,10 @@ describe.each(lanes)('requests on %s', (_name, lean) => {
   });
 });
 
-describe.each(lanes)('responses on %s', (_name, lean) => {
+describe('responses', () => {
   async function answering(text, { close = false } = {}) {
     const upstream = await rawUpstream((socket) => socket[close ? 'end' : 'write'](text, 'latin1'));
-    return Object.assign(await startProxy(lean, { upstream: upstream.url }), { upstream });
+    return Object.assign(await startProxy({ upstream: upstream.url }), { upstream });
   }
 
   test('an unknown status, repeated headers and bytes outside ASCII pass, but hop-by-hop headers stop', async () => {

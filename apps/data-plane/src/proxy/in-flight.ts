@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Service } from '@weir/engine';
-import { Watchlist, type Watched } from '../lane';
+import { DeadlineList, type Expiring } from '@weir/http';
 
 /** One service's requests in flight. */
 export interface Share {
   count: number;
 }
 
-interface InFlightRequest extends Watched {
+export interface InFlightRequest extends Expiring {
+  /** For a node that is stopping. */
   abort(): void;
 }
 
@@ -17,14 +18,14 @@ const placesPerFreePlace = 9;
 
 /** Bounds the requests in flight, so that a service whose upstream hangs still leaves room for the others. */
 export class InFlight {
-  private readonly watchlist = new Watchlist<InFlightRequest>();
+  private readonly requests = new DeadlineList<InFlightRequest>();
   /** By stats, which a service keeps through all its versions. */
   private readonly shares = new WeakMap<Service['stats'], Share>();
 
   constructor(private readonly most: number) {}
 
   get size(): number {
-    return this.watchlist.items.length;
+    return this.requests.items.length;
   }
 
   /** The service's share, if it has room for one more. */
@@ -36,16 +37,16 @@ export class InFlight {
 
   add(request: InFlightRequest, share: Share): void {
     share.count++;
-    this.watchlist.add(request);
+    this.requests.add(request);
   }
 
   delete(request: InFlightRequest, share: Share): void {
-    if (this.watchlist.delete(request)) share.count--;
+    if (this.requests.delete(request)) share.count--;
   }
 
   /** A request may outlast its client's connection, to learn its cost. That must be charged before the node stops. */
   async drain(giveUp: AbortSignal): Promise<void> {
     while (this.size > 0 && !giveUp.aborted) await sleep(DRAIN_POLL_MS);
-    for (const request of [...this.watchlist.items]) request.abort();
+    for (const request of [...this.requests.items]) request.abort();
   }
 }

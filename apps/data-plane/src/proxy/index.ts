@@ -1,16 +1,13 @@
-import { ServerResponse, type IncomingMessage } from 'node:http';
-import type { Socket } from 'node:net';
 import type { SecureContextOptions } from 'node:tls';
 import type { Engine } from '@weir/engine';
+import { BodyBuffer, HttpServer } from '@weir/http';
 import type { Logger } from '@weir/runtime';
+import { drainHttp } from '../drain-http';
 import type { Egress } from '../egress';
-import { createFront, defaultClientTimeoutMs, type LeanHandler } from '../lane';
 import type { Listener } from '../listener';
-import type { Arrival } from './forwarded-headers';
-import type { Gateway, ProxyStats } from './gateway';
-import { GeneralExchange, type ClientAwaits } from './general-exchange';
+import { Exchange } from './exchange';
+import type { BodyInspector, Gateway, ProxyStats } from './gateway';
 import { InFlight } from './in-flight';
-import { LeanExchange } from './lean-exchange';
 import { Upstreams } from './upstreams';
 
 export type { ProxyStats };
@@ -21,64 +18,54 @@ export interface ProxyOptions {
   log: Logger;
   /** The listener's certificate and key. */
   tls?: SecureContextOptions;
+  /** Whether trusted proxies start their connections with a PROXY protocol header. */
+  proxyProtocol?: boolean;
+  /** `WEIR_CLIENT_IP_HEADER`, in lower case. */
+  clientIpHeader?: string;
   /** Past this many requests at once, further ones get a 503. */
   maxInFlight?: number;
   /** How long a client may stall, sending or reading. */
   clientTimeoutMs?: number;
-  /** False sends every request through node:http. */
-  leanLane?: boolean;
+  inspector?: BodyInspector;
+  /** For all the bodies that wait in memory for their decisions. Past it, a further one gets a 503. */
+  maxHeldBytes?: number;
 }
 
 export interface ProxyListener extends Listener {
   stats(): ProxyStats;
+  /** New connections get this certificate. Open ones go on as they are. */
+  setSecureContext(tls: SecureContextOptions): void;
 }
 
-/** node:http makes no response for a handshake, but most ways in which one can end need it. */
-function handshakeResponse(request: IncomingMessage, socket: Socket): ServerResponse {
-  const response = new ServerResponse(request);
-  response.shouldKeepAlive = false;
-  response.assignSocket(socket);
-  socket.on('drain', () => response.emit('drain')).on('end', () => socket.destroySoon());
-  return response.on('finish', () => socket.destroySoon());
-}
+const MAX_IN_FLIGHT = 10_000;
+const MAX_HELD_BYTES = 64 * 1024 * 1024;
 
 export function createProxy(options: ProxyOptions): ProxyListener {
-  const { engine, egress, log, tls } = options;
-  const { maxInFlight = 10_000, clientTimeoutMs = defaultClientTimeoutMs, leanLane = true } = options;
+  const { engine, egress, log, tls, clientTimeoutMs } = options;
   const gateway: Gateway = {
     engine,
-    egress,
-    log,
-    clientTimeoutMs,
+    scheme: tls ? 'https' : 'http',
+    clientIpHeader: options.clientIpHeader,
     upstreams: new Upstreams(egress, log),
-    inFlight: new InFlight(maxInFlight),
+    inFlight: new InFlight(options.maxInFlight ?? MAX_IN_FLIGHT),
+    inspector: options.inspector,
+    bodies: new BodyBuffer(options.maxHeldBytes ?? MAX_HELD_BYTES, clientTimeoutMs),
     totals: { upstreamFailures: 0, upstreamTimeouts: 0, retries: 0, shed: 0 },
+    onError: (error) => log.error({ err: error }, 'A request failed'),
   };
-  const arrival: Arrival = { version: '1.1', scheme: tls ? 'https' : 'http' };
-  const lean: LeanHandler = (request, body, reply) =>
-    new LeanExchange(gateway, request, arrival, body, reply).start();
-  const general = (
-    request: IncomingMessage,
-    response: ServerResponse,
-    awaited: ClientAwaits = 'response',
-  ): void => new GeneralExchange(gateway, arrival.scheme, request, response, awaited).start();
-
-  const front = createFront({
-    log,
+  const http = new HttpServer({
+    onRequest: (stream) => new Exchange(gateway, stream).start(),
+    onError: gateway.onError,
+    sendsProxyHeader: options.proxyProtocol ? (peer) => engine.trusts(peer) : undefined,
     tls,
     clientTimeoutMs,
-    // An upload may take as long as it needs, if it keeps moving.
-    requestTimeoutMs: 0,
-    lean: leanLane ? lean : undefined,
-    general,
-    expectsContinue: (request, response) => general(request, response, 'continue'),
-    webSocket: (request, socket) => general(request, handshakeResponse(request, socket), 'websocket'),
   });
   return {
-    server: front.server,
+    server: http.server,
     stats: () => ({ inFlight: gateway.inFlight.size, ...gateway.totals }),
+    setSecureContext: (next) => http.setSecureContext(next),
     async drain(giveUp) {
-      await front.drain(giveUp);
+      await drainHttp(http, giveUp);
       await gateway.inFlight.drain(giveUp);
       gateway.upstreams.close();
     },

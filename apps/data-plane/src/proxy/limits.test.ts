@@ -1,19 +1,11 @@
 import { once } from 'node:events';
 import { waitFor } from '@weir/testing';
-import {
-  get,
-  httpUpstream,
-  lanes,
-  limitedTo,
-  rawClient,
-  recordingUpstream,
-  startProxy,
-} from './test/harness';
+import { get, httpUpstream, limitedTo, rawClient, recordingUpstream, startProxy } from './test/harness';
 
-describe.each(lanes)('limits on %s', (_name, lean) => {
+describe('limits', () => {
   async function start(document) {
     const upstream = await recordingUpstream();
-    return { upstream, proxy: await startProxy(lean, { upstream: upstream.url, ...document }) };
+    return { upstream, proxy: await startProxy({ upstream: upstream.url, ...document }) };
   }
 
   test('a refusal names its limit, and the upstream sees nothing of it', async () => {
@@ -111,7 +103,7 @@ describe.each(lanes)('limits on %s', (_name, lean) => {
   });
 
   test('before its first config a node gives a 503, which no client or cache takes for a missing page', async () => {
-    const proxy = await startProxy(lean, undefined);
+    const proxy = await startProxy(undefined);
     expect(await proxy.call()).toMatchObject({ status: 503, headers: { 'retry-after': '1' } });
     proxy.engine.configure([]);
     expect((await proxy.call()).status).toBe(404);
@@ -121,7 +113,7 @@ describe.each(lanes)('limits on %s', (_name, lean) => {
     const upstream = await httpUpstream((_request, response) =>
       response.writeHead(200, { RateLimit: '"own";r=7', 'X-RateLimit-Limit': '9' }).end(),
     );
-    const proxy = await startProxy(lean, { upstream: upstream.url, rules: limitedTo('2/min') });
+    const proxy = await startProxy({ upstream: upstream.url, rules: limitedTo('2/min') });
     expect((await proxy.call()).headers).toMatchObject({
       ratelimit: '"own";r=7, "all";r=1;t=30',
       'x-ratelimit-limit': '2',
@@ -132,7 +124,7 @@ describe.each(lanes)('limits on %s', (_name, lean) => {
 
   test('a metered rule is charged what the response says', async () => {
     const upstream = await httpUpstream((_request, response) => response.setHeader('X-Tokens', '4000').end());
-    const proxy = await startProxy(lean, { upstream: upstream.url, rules: metered });
+    const proxy = await startProxy({ upstream: upstream.url, rules: metered });
     expect((await proxy.call()).headers['ratelimit-policy']).toBe('"all";q=1000;weir-unit="tokens";w=86400');
     expect((await proxy.call()).status).toBe(429);
   });
@@ -146,7 +138,7 @@ describe.each(lanes)('limits on %s', (_name, lean) => {
       response.addTrailers({ 'X-Tokens': '300' });
       response.end();
     });
-    const proxy = await startProxy(lean, { upstream: upstream.url, rules: metered });
+    const proxy = await startProxy({ upstream: upstream.url, rules: metered });
     await proxy.call();
     expect((await proxy.call()).headers['x-ratelimit-remaining']).toBe(remaining);
   });
@@ -159,7 +151,7 @@ describe.each(lanes)('limits on %s', (_name, lean) => {
     const upstream = await httpUpstream((request, response) =>
       request.resume().on('end', () => (held = response)),
     );
-    const proxy = await startProxy(lean, { upstream: upstream.url, rules: metered });
+    const proxy = await startProxy({ upstream: upstream.url, rules: metered });
     const accepted = once(proxy.server, 'connection');
     const client = await rawClient(proxy.port, text);
     const [socket] = await accepted;
@@ -222,7 +214,6 @@ describe.each(lanes)('limits on %s', (_name, lean) => {
       request.url === '/slow' ? held.push(response) : response.end(),
     );
     const proxy = await startProxy(
-      lean,
       { upstream: upstream.url, rules: limitedTo('2/hour') },
       { maxInFlight: 1 },
     );

@@ -1,42 +1,37 @@
 import { Fields, HttpRequest, problem, type Answer } from '@weir/http';
-import { forwardsLeft, isLooping, type Arrival } from './forwarded-headers';
+import { forwardsLeft, isLooping } from './forwarded-headers';
 
 const validHost = /^(?:[\w.~%!$&'()*+;=-]+|\[[\da-f:.]+\])(?::\d*)?$/i;
 const absoluteTarget = /^https?:\/\/([^/?#]*)\/?(.*)$/is;
 
-function hasValidHost(request: HttpRequest, version: string): boolean {
+export const isValidHost = (host: string): boolean => validHost.test(host);
+
+function hasValidHost(request: HttpRequest): boolean {
   const host = request.header('host');
-  return host === undefined ? version === '1.0' : validHost.test(host);
+  return host === undefined ? request.version === '1.0' : isValidHost(host);
 }
 
 /** A target such as `http://host/path` becomes a path, and its host replaces the `Host` header. */
-export function inOriginForm(request: HttpRequest, version: string): HttpRequest {
+export function inOriginForm(request: HttpRequest): HttpRequest {
+  if (request.target.startsWith('/')) return request;
   const [, host, rest] = absoluteTarget.exec(request.target) ?? [];
-  if (host === undefined || !hasValidHost(request, version)) return request;
+  if (host === undefined || !hasValidHost(request)) return request;
   const { names, list } = request.fields;
   const others = list.filter((_, at) => names[at >> 1] !== 'host');
-  return new HttpRequest(request.method, `/${rest}`, new Fields(['Host', host, ...others]), request.peer);
+  const fields = new Fields(['Host', host, ...others]);
+  return new HttpRequest(request.method, `/${rest}`, fields, request.peer, request.version);
 }
 
 /** The answer to a request that goes no further, whichever service it is for. */
-export function screen(request: HttpRequest, { version }: Arrival): Answer | undefined {
+export function screen(request: HttpRequest): Answer | undefined {
   const { method, target } = request;
-  const coding = request.header('transfer-encoding');
-  if (coding !== undefined && version === '1.0') {
-    // Whatever stands in front of Weir may have ended this request elsewhere, so nothing after it is read.
-    return problem(400, 'HTTP/1.0 has no Transfer-Encoding.', ['Connection', 'close']);
-  }
-  if (!hasValidHost(request, version))
-    return problem(400, 'The request needs exactly one valid Host header.');
+  if (!hasValidHost(request)) return problem(400, 'The request needs exactly one valid Host header.');
   if (forwardsLeft(request) === 0 || (method === 'OPTIONS' && target === '*')) {
     return method === 'OPTIONS'
       ? { status: 200, headers: [], body: '' }
       : problem(501, 'Weir echoes no requests.');
   }
   if (!target.startsWith('/')) return problem(400, 'The target must be a path, or an http or https URL.');
-  if (coding !== undefined && coding.toLowerCase() !== 'chunked') {
-    return problem(501, 'The only transfer coding that Weir reads is chunked.');
-  }
   if (isLooping(request)) return problem(508, 'The upstream leads back to Weir.');
   return undefined;
 }

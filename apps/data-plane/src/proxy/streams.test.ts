@@ -7,7 +7,6 @@ import { WebSocket, WebSocketServer } from 'ws';
 import {
   get,
   httpUpstream,
-  lanes,
   limitedTo,
   rawClient,
   readWhole,
@@ -34,12 +33,12 @@ async function digest(chunks) {
   return hash.digest('hex');
 }
 
-describe.each(lanes)('streams on %s', (_name, lean) => {
+describe('streams', () => {
   /** A proxy whose upstream leaves each request to the test. */
   async function start(document = {}, options = {}) {
     const server = createServer();
     const upstream = await serve(server);
-    const proxy = await startProxy(lean, { upstream: upstream.url, ...document }, options);
+    const proxy = await startProxy({ upstream: upstream.url, ...document }, options);
     return { proxy, upstream, server, arrived: once(server, 'request') };
   }
 
@@ -89,7 +88,7 @@ describe.each(lanes)('streams on %s', (_name, lean) => {
 
   test('an upstream may answer while the upload goes on', async () => {
     const upstream = await httpUpstream((request, response) => request.pipe(response));
-    const proxy = await startProxy(lean, { upstream: upstream.url });
+    const proxy = await startProxy({ upstream: upstream.url });
     const client = await rawClient(proxy.port, 'POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 8\r\n\r\nping');
     await client.received('ping');
     client.send('pong');
@@ -98,7 +97,7 @@ describe.each(lanes)('streams on %s', (_name, lean) => {
 
   test("an upstream's early refusal reaches a client that is still uploading", async () => {
     const upstream = await httpUpstream((_request, response) => response.writeHead(413).end());
-    const proxy = await startProxy(lean, { upstream: upstream.url });
+    const proxy = await startProxy({ upstream: upstream.url });
     const client = await rawClient(proxy.port, 'POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 8\r\n\r\nhalf');
     await client.received('413');
     client.send(`rest${get('/', 'Connection: close\r\n')}`);
@@ -127,7 +126,7 @@ describe.each(lanes)('streams on %s', (_name, lean) => {
 
   test('clients that stall are let go', async () => {
     const upstream = await recordingUpstream();
-    const proxy = await startProxy(lean, { upstream: upstream.url }, { clientTimeoutMs: 200 });
+    const proxy = await startProxy({ upstream: upstream.url }, { clientTimeoutMs: 200 });
     const stalls = ['', 'GET / HT', 'POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 8\r\n\r\nhalf'];
     const clients = await Promise.all(stalls.map((text) => rawClient(proxy.port, text)));
     await Promise.all(clients.map(({ closed }) => closed));
@@ -171,7 +170,7 @@ describe.each(lanes)('streams on %s', (_name, lean) => {
 
   test('a handshake that the upstream declines opens no tunnel', async () => {
     const upstream = await recordingUpstream();
-    const proxy = await startProxy(lean, { upstream: upstream.url });
+    const proxy = await startProxy({ upstream: upstream.url });
     const client = await rawClient(proxy.port, handshake + get('/behind'));
     expect(await client.closed).toMatch(/Connection: close\r\n\r\nok$/);
     expect(upstream.seen).toHaveLength(1);
@@ -179,7 +178,7 @@ describe.each(lanes)('streams on %s', (_name, lean) => {
 
   test('a handshake waits for the responses before it', async () => {
     const upstream = await httpUpstream((_request, response) => response.end('a'.repeat(1 << 20)));
-    const proxy = await startProxy(lean, { upstream: upstream.url });
+    const proxy = await startProxy({ upstream: upstream.url });
     const client = await rawClient(proxy.port, get() + get('/', 'Expect: more\r\n') + handshake);
     await client.closed;
     expect(client.statuses()).toEqual([200, 417, 200]);
@@ -199,7 +198,7 @@ describe.each(lanes)('streams on %s', (_name, lean) => {
     const upstream = await httpUpstream(({ url }, response) =>
       url === '/slow' ? held.push(response) : response.end('ok'),
     );
-    const proxy = await startProxy(lean, { upstream: upstream.url });
+    const proxy = await startProxy({ upstream: upstream.url });
     const [idle, slow, partial] = await Promise.all(
       [get(), get('/slow'), 'GET / HT'].map((text) => rawClient(proxy.port, text)),
     );

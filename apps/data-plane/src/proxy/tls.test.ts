@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer, request } from 'node:https';
 import { createEgress } from '../egress';
-import { lanes, rawClient, get, readWhole, recordingUpstream, serve, startProxy } from './test/harness';
+import { rawClient, get, readWhole, recordingUpstream, serve, startProxy } from './test/harness';
 
 const selfSigned =
   'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost -keyout -';
@@ -16,11 +16,11 @@ const secureUpstream = () =>
     ),
   );
 
-describe.each(lanes)('TLS on %s', (_name, lean) => {
+describe('TLS', () => {
   test("an upstream is verified by its own name, whatever the client's Host", async () => {
     const upstream = await secureUpstream();
     const document = { upstream: `https://localhost:${upstream.port}`, preserveHost: true };
-    const proxy = await startProxy(lean, document, { ca: pem });
+    const proxy = await startProxy(document, { ca: pem });
     for (const host of ['a.test', 'b.test']) {
       expect((await proxy.call('/', { headers: { host } })).body).toBe(`localhost ${host}`);
     }
@@ -32,7 +32,7 @@ describe.each(lanes)('TLS on %s', (_name, lean) => {
     ['another name', '127.0.0.1', pem],
   ])('a certificate of %s gives a 502', async (_what, host, ca) => {
     const { port } = await secureUpstream();
-    const proxy = await startProxy(lean, { upstream: `https://${host}:${port}`, preserveHost: true }, { ca });
+    const proxy = await startProxy({ upstream: `https://${host}:${port}`, preserveHost: true }, { ca });
     expect((await proxy.call('/', { headers: { host: 'localhost' } })).status).toBe(502);
   });
 
@@ -43,13 +43,13 @@ describe.each(lanes)('TLS on %s', (_name, lean) => {
         used.has(socket) ? socket.end() : used.add(socket) && response.end(),
       ),
     );
-    const proxy = await startProxy(lean, { upstream: `https://localhost:${port}` }, { ca: pem });
+    const proxy = await startProxy({ upstream: `https://localhost:${port}` }, { ca: pem });
     expect([(await proxy.call()).status, (await proxy.call()).status]).toEqual([200, 200]);
   });
 
   test('the listener speaks TLS, and survives a client that does not', async () => {
     const upstream = await recordingUpstream();
-    const proxy = await startProxy(lean, { upstream: upstream.url }, { tls });
+    const proxy = await startProxy({ upstream: upstream.url }, { tls });
     await (
       await rawClient(proxy.port, get())
     ).closed;

@@ -3,7 +3,6 @@ import { freePort, waitFor } from '@weir/testing';
 import { createEgress } from '../egress';
 import {
   httpUpstream,
-  lanes,
   limitedTo,
   ok,
   rawClient,
@@ -15,7 +14,7 @@ import {
 } from './test/harness';
 import { Upstreams } from './upstreams';
 
-describe.each(lanes)('upstreams on %s', (_name, lean) => {
+describe('upstreams', () => {
   /** A port of the test's own, on which nothing listens for now. */
   async function stoppedUpstream() {
     const upstream = await serve(createServer(), await freePort());
@@ -25,7 +24,7 @@ describe.each(lanes)('upstreams on %s', (_name, lean) => {
 
   test('one that is down gives a 502 with the limit headers, and without its address', async () => {
     const { url, port } = await stoppedUpstream();
-    const proxy = await startProxy(lean, { upstream: url, rules: limitedTo('5/hour') });
+    const proxy = await startProxy({ upstream: url, rules: limitedTo('5/hour') });
     const answer = await proxy.call();
     expect(answer).toMatchObject({ status: 502, headers: { 'x-ratelimit-remaining': '5' } });
     expect(answer.body).not.toContain(String(port));
@@ -36,7 +35,7 @@ describe.each(lanes)('upstreams on %s', (_name, lean) => {
 
   test('a silent one gives a 504 and is hung up on', async () => {
     const upstream = await rawUpstream(() => {});
-    const proxy = await startProxy(lean, { upstream: upstream.url, upstreamTimeout: '200ms' });
+    const proxy = await startProxy({ upstream: upstream.url, upstreamTimeout: '200ms' });
     expect((await proxy.call()).status).toBe(504);
     await waitFor('the connection to close', () => upstream.sockets.size === 0);
     expect(proxy.stats()).toMatchObject({ upstreamTimeouts: 1, retries: 0 });
@@ -44,7 +43,7 @@ describe.each(lanes)('upstreams on %s', (_name, lean) => {
 
   test('a list takes turns, passes over the dead, and takes them back', async () => {
     const [one, two, dead] = [await recordingUpstream(), await recordingUpstream(), await stoppedUpstream()];
-    const proxy = await startProxy(lean, { upstream: [dead.url, one.url, two.url] });
+    const proxy = await startProxy({ upstream: [dead.url, one.url, two.url] });
     for (let turn = 0; turn < 10; turn++) await proxy.call('/', { method: 'POST', body: 'data' });
     expect([one, two].map(({ seen }) => seen.map(({ body }) => body))).toEqual(
       Array(2).fill(Array(5).fill('data')),
@@ -57,7 +56,7 @@ describe.each(lanes)('upstreams on %s', (_name, lean) => {
   test('a request that was counted on a dead instance moves on, and is counted once everywhere else', async () => {
     const [alive, dead] = [await recordingUpstream(), await stoppedUpstream()];
     const rules = [...limitedTo('9/hour'), { name: 'each', by: 'upstream', limit: '2/hour' }];
-    const proxy = await startProxy(lean, { upstream: [dead.url, alive.url], rules });
+    const proxy = await startProxy({ upstream: [dead.url, alive.url], rules });
     const answers = [];
     for (let turn = 0; turn < 3; turn++)
       answers.push(await proxy.call('/', { method: 'POST', body: 'data' }));
@@ -69,7 +68,7 @@ describe.each(lanes)('upstreams on %s', (_name, lean) => {
   test('an instance that has gone silent gets one request at a time', async () => {
     const silent = await rawUpstream((socket) => silent.accepted === 1 && socket.destroy());
     const healthy = await recordingUpstream();
-    const proxy = await startProxy(lean, { upstream: [silent.url, healthy.url] });
+    const proxy = await startProxy({ upstream: [silent.url, healthy.url] });
     expect((await proxy.call()).status).toBe(502);
     await waitFor('its next try', () => {
       proxy.call().catch(() => {});
@@ -84,7 +83,7 @@ describe.each(lanes)('upstreams on %s', (_name, lean) => {
     const brief = await rawUpstream((socket) =>
       socket.write(ok().replace('\r\n', '\r\nKeep-Alive: timeout=1\r\n')),
     );
-    const proxy = await startProxy(lean, { upstream: [lasting.url, brief.url] });
+    const proxy = await startProxy({ upstream: [lasting.url, brief.url] });
     for (let turn = 0; turn < 6; turn++) await proxy.call();
     expect([lasting.accepted, brief.accepted]).toEqual([1, 3]);
   });
@@ -103,7 +102,7 @@ describe.each(lanes)('upstreams on %s', (_name, lean) => {
         if (count === 1) socket.write(ok());
         else socket.resetAndDestroy();
       });
-      const proxy = await startProxy(lean, { upstream: upstream.url, rules: limitedTo('5/hour') });
+      const proxy = await startProxy({ upstream: upstream.url, rules: limitedTo('5/hour') });
       await proxy.call();
       expect(await proxy.call('/', { method, body })).toMatchObject({
         status,
@@ -120,7 +119,7 @@ describe.each(lanes)('upstreams on %s', (_name, lean) => {
       if (++requests > 3) socket.destroy();
       else if (held.push(socket) === 3) held.forEach((each) => each.write(ok()));
     });
-    const proxy = await startProxy(lean, { upstream: upstream.url });
+    const proxy = await startProxy({ upstream: upstream.url });
     await Promise.all([proxy.call(), proxy.call(), proxy.call()]);
     expect((await proxy.call()).status).toBe(502);
     expect([requests, upstream.accepted]).toEqual([5, 4]);
@@ -132,7 +131,7 @@ describe.each(lanes)('upstreams on %s', (_name, lean) => {
     ['\r\nhalf', 'resetAndDestroy'],
   ])('a response broken off after %j breaks the connection', async (rest, how) => {
     const upstream = await rawUpstream((socket) => socket.write(`HTTP/1.1 200 OK\r\n${rest}`));
-    const proxy = await startProxy(lean, { upstream: upstream.url });
+    const proxy = await startProxy({ upstream: upstream.url });
     const response = await proxy.open();
     upstream.sockets.forEach((socket) => socket[how]());
     await expect(response.toArray()).rejects.toThrow('aborted');
@@ -140,7 +139,7 @@ describe.each(lanes)('upstreams on %s', (_name, lean) => {
 
   test('an HTTP/1.0 client can tell a response that was broken off', async () => {
     const upstream = await httpUpstream((_request, response) => response.write('half'));
-    const proxy = await startProxy(lean, { upstream: upstream.url });
+    const proxy = await startProxy({ upstream: upstream.url });
     const client = await rawClient(proxy.port, 'GET / HTTP/1.0\r\n\r\n');
     await client.received('half');
     upstream.stop();
@@ -150,7 +149,7 @@ describe.each(lanes)('upstreams on %s', (_name, lean) => {
 
   test('1,000 config changes open no further connection', async () => {
     const upstream = await recordingUpstream();
-    const proxy = await startProxy(lean, { upstream: upstream.url });
+    const proxy = await startProxy({ upstream: upstream.url });
     await proxy.call();
 
     for (let version = 1; version <= 1000; version++) {

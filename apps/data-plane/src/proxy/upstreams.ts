@@ -1,9 +1,7 @@
+import { DeadlineList, type Expiring } from '@weir/http';
 import type { Logger } from '@weir/runtime';
 import type { Egress } from '../egress';
-import { Watchlist, type Watched } from '../lane';
-import { ConnectionPool } from './connection-pool';
-import type { LeanUpstreamConnection } from './lean-upstream-connection';
-import type { UndiciConnection } from './undici-connection';
+import { Endpoints } from './endpoints';
 
 export const connectTimeoutMs = 5000;
 const probeEveryMs = 1000;
@@ -13,13 +11,11 @@ const logEveryMs = 10_000;
 const forgetAfterMs = 60_000;
 
 /** One origin of an upstream list. */
-export class Instance implements Watched {
-  readonly url: URL;
+export class Instance implements Expiring {
   readonly host: string;
-  readonly leanConnections = new ConnectionPool<LeanUpstreamConnection>();
-  readonly undiciConnections = new ConnectionPool<UndiciConnection>();
+  readonly endpoints: Endpoints;
   deadline = performance.now() + tidyEveryMs;
-  place = 0;
+  deadlineIndex = 0;
   /** `suspect` accepts connections, but has not answered since it last failed. */
   health: 'up' | 'suspect' | 'down' = 'up';
   /** Requests that wait for their response to begin. */
@@ -35,10 +31,12 @@ export class Instance implements Watched {
 
   constructor(
     readonly origin: string,
+    egress: Egress,
     private readonly forget: (instance: Instance) => void,
   ) {
-    this.url = new URL(origin);
-    this.host = this.url.host;
+    const url = new URL(origin);
+    this.host = url.host;
+    this.endpoints = new Endpoints(url, egress);
   }
 
   responded(): void {
@@ -47,14 +45,9 @@ export class Instance implements Watched {
     this.responses++;
   }
 
-  closeIdle(now: number): void {
-    this.leanConnections.closeExpired(now);
-    this.undiciConnections.closeExpired(now);
-  }
-
   expire(): void {
     const now = performance.now();
-    this.closeIdle(now);
+    this.endpoints.tidy(now);
     this.deadline = now + tidyEveryMs;
     if (now - this.usedAt > forgetAfterMs && this.waiting === 0) this.forget(this);
   }
@@ -63,7 +56,7 @@ export class Instance implements Watched {
 /** The upstream instances in use. They are made on demand and forgotten when idle, whatever the config does. */
 export class Upstreams {
   private readonly byOrigin = new Map<string, Instance>();
-  private readonly watchlist = new Watchlist<Instance>();
+  private readonly deadlines = new DeadlineList<Instance>();
   private turns = 0;
 
   constructor(
@@ -97,13 +90,12 @@ export class Upstreams {
     return chosen;
   }
 
-  /** Looks the instance up afresh, since one may be forgotten while a long response streams from it. */
   instance(origin: string): Instance {
     let instance = this.byOrigin.get(origin);
     if (instance === undefined) {
-      instance = new Instance(origin, this.forget);
+      instance = new Instance(origin, this.egress, this.forget);
       this.byOrigin.set(origin, instance);
-      this.watchlist.add(instance);
+      this.deadlines.add(instance);
     }
     return instance;
   }
@@ -126,18 +118,18 @@ export class Upstreams {
   }
 
   private readonly forget = (instance: Instance): void => {
-    instance.closeIdle(Infinity);
+    instance.endpoints.close();
     this.byOrigin.delete(instance.origin);
-    this.watchlist.delete(instance);
+    this.deadlines.delete(instance);
   };
 
   private probe(instance: Instance): void {
     instance.usedAt = performance.now();
     if (instance.usedAt < instance.probeAt) return;
     instance.probeAt = Infinity;
-    this.egress.connect(instance.url, connectTimeoutMs).then(
-      (socket) => {
-        socket.destroy();
+    instance.endpoints.connect(connectTimeoutMs).then(
+      ({ connection }) => {
+        connection.destroy();
         instance.probeAt = 0;
         if (instance.health === 'down') instance.health = 'suspect';
       },

@@ -16,6 +16,8 @@ export interface Membership {
 export interface IdentityContext {
   readonly callers: CallerCache;
   readonly trustedProxies: RangeSet;
+  /** In lower case: where trusted proxies name the client, ahead of `X-Forwarded-For`. */
+  readonly clientIpHeader?: string;
   readonly location: string;
   now(): number;
   /** The user that a token names, if it is genuine. A promise for a token that has yet to be verified. */
@@ -150,7 +152,9 @@ export class RequestIdentity {
     const { stated } = this.request;
     const statedAddress = stated?.ip ? this.identityContext.callers.byAddress(stated.ip) : undefined;
     if (statedAddress) return statedAddress;
-    const forwardedFor = this.request.header('x-forwarded-for');
+    const { clientIpHeader } = this.identityContext;
+    const forwardedFor =
+      (clientIpHeader && this.request.header(clientIpHeader)) || this.request.header('x-forwarded-for');
     if (!forwardedFor) return this.peer();
     if (this.peerIsTrusted()) return this.clientIn(forwardedFor) ?? this.peer();
     this.warnings |= IDENTITY_WARNINGS['untrusted-forwarded-for'];

@@ -10,11 +10,6 @@ import { waitFor } from '@weir/testing';
 import { createEgress } from '../../egress';
 import { createProxy } from '..';
 
-export const lanes = [
-  ['the lean lane', true],
-  ['node:http', false],
-] as const;
-
 export const log = createLogger('test', { WEIR_LOG_LEVEL: 'silent' });
 
 const cleanups = [];
@@ -68,10 +63,16 @@ export function rawUpstream(onRequest) {
 }
 
 /** The real engine, on a limiter whose clock moves only when the test moves it. */
-export async function startProxy(leanLane, document, { trustedProxies = [], ca, ...options }: Options = {}) {
+export async function startProxy(document, { trustedProxies = [], ca, lookUp, ...options }: Options = {}) {
   const clock = { ms: Date.UTC(2030, 0, 1) };
   const limiter = createMemoryLimiter({ now: () => clock.ms });
-  const engine = createEngine({ limiter, location: 'default', trustedProxies, now: () => clock.ms });
+  const engine = createEngine({
+    limiter,
+    location: 'default',
+    trustedProxies,
+    clientIpHeader: options.clientIpHeader,
+    now: () => clock.ms,
+  });
   let version = 0;
   const publish = (next) => {
     const checked = checkDocument({ service: 'shop', rules: [], ...next });
@@ -81,9 +82,8 @@ export async function startProxy(leanLane, document, { trustedProxies = [], ca, 
   if (document) publish(document);
   const proxy = createProxy({
     engine,
-    egress: createEgress({ ownSockets: [], ca }),
+    egress: createEgress({ ownSockets: [], ca, lookUp }),
     log,
-    leanLane,
     ...options,
   });
   const { port, url } = await serve(proxy.server);
