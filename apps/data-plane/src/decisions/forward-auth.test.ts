@@ -104,3 +104,12 @@ it('holds an answer for as long as a leaky bucket says', async () => {
   expect((await ask(node, { 'x-forwarded-uri': '/slow' })).status).toBe(200);
   expect(performance.now() - start).toBeGreaterThan(190);
 });
+
+it('finds the client in WEIR_CLIENT_IP_HEADER, and without it in X-Forwarded-For', async () => {
+  const node = await startNode(shop, { clientIpHeader: 'x-real-ip' });
+  const named = [1, 1, 1, 2].map((last) => ({ 'x-real-ip': `198.51.100.${last}` }));
+  const unnamed = { 'x-forwarded-for': '198.51.100.1' };
+  expect(await statusesOf([...named, unnamed], (headers) => ask(node, headers))).toEqual([
+    200, 200, 429, 200, 429,
+  ]);
+});

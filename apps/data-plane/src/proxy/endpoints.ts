@@ -1,6 +1,6 @@
 import { performance } from 'node:perf_hooks';
 import { ClientConnection, ConnectionPool } from '@weir/http';
-import type { Egress } from '../egress';
+import { ConnectTimeout, type Egress } from '../egress';
 
 const LOOK_UP_EVERY_MS = 10_000;
 /** How long an address that has failed is passed over, where its name has others. */
@@ -48,7 +48,7 @@ export class Endpoints {
 
   /** To the address whose turn it is, or failing that to one of the others. */
   async connect(timeoutMs: number): Promise<Link> {
-    const { turn } = this;
+    const { turn, isStale } = this;
     let order: Endpoint[] = [];
     const addresses = async (): Promise<string[]> => {
       if (this.isStale)
@@ -66,7 +66,9 @@ export class Endpoints {
     } catch (error) {
       this.isStale = true;
       order[0]?.rest();
-      throw error;
+      if (isStale || error instanceof ConnectTimeout) throw error;
+      // The name may have moved since it was last looked up.
+      return this.connect(timeoutMs);
     }
   }
 

@@ -1,12 +1,17 @@
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer, request } from 'node:https';
 import { createEgress } from '../egress';
-import { rawClient, get, readWhole, recordingUpstream, serve, startProxy } from './test/harness';
+import {
+  rawClient,
+  get,
+  readWhole,
+  recordingUpstream,
+  selfSignedPem,
+  serve,
+  startProxy,
+} from './test/harness';
 
-const selfSigned =
-  'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost -keyout -';
-const pem = execFileSync('openssl', selfSigned.split(' '), { encoding: 'utf8', stdio: 'pipe' });
+const pem = selfSignedPem();
 const tls = { key: pem, cert: pem };
 
 const secureUpstream = () =>

@@ -41,11 +41,18 @@ export function gatedLimiter() {
 /** Both ports of the decision service, over the real engine. */
 export async function startNode(
   quota,
-  { limiter = stillLimiter(), tenant = 'default', trustedProxies = [], ...options } = {},
+  {
+    limiter = stillLimiter(),
+    tenant = 'default',
+    trustedProxies,
+    clientIpHeader = [],
+    clientIpHeader = undefined,
+    ...options
+  } = {},
 ) {
   const { documents, problems } = quota ? parseQuotaFile(quota) : { documents: [], problems: [] };
   expect(problems).toEqual([]);
-  const engine = createEngine({ limiter, location: 'default', trustedProxies, fetch });
+  const engine = createEngine({ limiter, location: 'default', trustedProxies, clientIpHeader, fetch });
   const configs = documents.map((document) => ({ tenant, version: 1, policy: resolveDocument(document) }));
   if (quota) engine.configure(configs);
   const logged = [];

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import * as http from 'node:http';
 import * as net from 'node:net';
@@ -17,7 +18,7 @@ afterEach(async () => {
   for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
 });
 
-export async function serve(server, port = 0) {
+export async function serve(server, port = 0, host = '127.0.0.1') {
   const sockets = new Set<net.Socket>();
   const served = { port, url: '', sockets, accepted: 0, stop };
   server.on('connection', (socket) => {
@@ -29,7 +30,7 @@ export async function serve(server, port = 0) {
     sockets.forEach((socket) => socket.destroy());
   }
   cleanups.push(stop);
-  await once(server.listen(port, '127.0.0.1'), 'listening');
+  await once(server.listen(port, host), 'listening');
   served.port = server.address().port;
   served.url = `http://127.0.0.1:${served.port}`;
   return served;
@@ -125,6 +126,13 @@ export async function rawClient(port, text = '') {
   socket.on('data', (data) => (client.text += data.toString('latin1')));
   if (text) client.send(text);
   return client;
+}
+
+/** A key and its certificate for `localhost`. */
+export function selfSignedPem() {
+  const request =
+    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost -keyout -';
+  return execFileSync('openssl', request.split(' '), { encoding: 'utf8', stdio: 'pipe' });
 }
 
 export const get = (path = '/', lines = '') => `GET ${path} HTTP/1.1\r\nHost: shop.test\r\n${lines}\r\n`;
