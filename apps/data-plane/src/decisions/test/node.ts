@@ -44,8 +44,7 @@ export async function startNode(
   {
     limiter = stillLimiter(),
     tenant = 'default',
-    trustedProxies,
-    clientIpHeader = [],
+    trustedProxies = [],
     clientIpHeader = undefined,
     ...options
   } = {},
