@@ -5,7 +5,7 @@ export function counted(count: number, noun: string): string {
   return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 }
 
-/** Never rounds some to none. */
+/** A share above zero is never shown as 0%. */
 export function percent(part: number, whole: number): string {
   const share = whole === 0 ? 0 : (100 * part) / whole;
   return share > 0 && share < 0.05 ? 'under 0.1%' : `${Number(share.toFixed(1))}%`;

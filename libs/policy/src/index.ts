@@ -17,7 +17,7 @@ export { quotaJsonSchema } from './document/json-schema';
 export { isQuickToCheck, MAX_DOCUMENT_BYTES } from './document/plain-data';
 export { formatPath, formatProblem, type Problem } from './document/problem';
 export { resolveDocument, resolveRule } from './document/resolve';
-export { ruleDefaults, type QuotaDocument } from './document/schema';
+export { ruleDefaults, type QuotaDocument, type RuleDocument } from './document/schema';
 export { ClashFinder, routesOf } from './files/clashes';
 export { parseDraft, parseQuotaFile } from './files/parse-quota-file';
 export { toYaml } from './files/to-yaml';

@@ -10,11 +10,11 @@ import { sameDocument, type QuotaDocument } from '@weir/policy';
 import type { ServiceConnection } from './connect';
 import { asDocument, findService } from './live';
 
-/** The comment that `apply` leaves on a version made some other way, once the file has caught up with it. */
-export const CAUGHT_UP = 'weir apply found this version the same as its file.';
+/** The comment that `apply` leaves on a version made some other way, once the file says the same. */
+export const MATCHES_FILE_COMMENT = 'weir apply found this version the same as its file.';
 
 export type Plan =
-  | { step: 'reuse'; version: number; state: VersionState; unmarked: boolean }
+  | { step: 'reuse'; version: number; state: VersionState; needsComment: boolean }
   | { step: 'propose'; baseVersion: number | null }
   | { step: 'stop'; reason: string };
 
@@ -30,11 +30,11 @@ async function isKnownToApply(
     params: { ...params, version },
     query: {},
   });
-  return comments.some(({ text }) => text === CAUGHT_UP);
+  return comments.some(({ text }) => text === MATCHES_FILE_COMMENT);
 }
 
 /** The newest version that was written on what is live now, and says the same as the file. */
-async function findTwin(
+async function findIdenticalVersion(
   { client, params }: ServiceConnection,
   live: ServiceDetail,
   document: QuotaDocument,
@@ -66,7 +66,7 @@ async function findDrift(connection: ServiceConnection, live: ServiceDetail): Pr
   const { version, baseVersion, source, author } = await client.call(versionRoutes.getVersion, {
     params: { ...params, version: live.liveVersion },
   });
-  // A service that nobody has changed since it began may move to files without more ado.
+  // A service that still has its first version can be taken over by files without --force.
   if (!lastApplied && baseVersion === null) return undefined;
   return `live version ${version} was made by ${author.name} (${source}), not by apply. See \`weir diff\`, then take it into the file with \`weir export\`, or add --force to replace it.`;
 }
@@ -84,7 +84,7 @@ export async function planFor(
     step: 'reuse',
     version,
     state,
-    unmarked: !(await isKnownToApply(connection, version, source)),
+    needsComment: !(await isKnownToApply(connection, version, source)),
   });
 
   const live = await findService(connection);
@@ -93,9 +93,11 @@ export async function planFor(
     return reuse(live.liveVersion!, 'live', live.liveSource);
   }
 
-  const twin = await findTwin(connection, live, document);
-  if (twin && twin.state !== 'rejected') return reuse(twin.version, twin.state, twin.source);
-  const rejection = twin && `it was rejected as version ${twin.version}. Add --force to propose it again.`;
+  const identical = await findIdenticalVersion(connection, live, document);
+  if (identical && identical.state !== 'rejected')
+    return reuse(identical.version, identical.state, identical.source);
+  const rejection =
+    identical && `it was rejected as version ${identical.version}. Add --force to propose it again.`;
   const reason = force ? undefined : (rejection ?? (await findDrift(connection, live)));
   return reason ? { step: 'stop', reason } : { step: 'propose', baseVersion: live.liveVersion };
 }

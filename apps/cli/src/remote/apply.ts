@@ -1,8 +1,8 @@
 import { versionRoutes, type VersionState } from '@weir/contracts';
 import { formatProblem, type QuotaDocument } from '@weir/policy';
 import { requireQuotaFiles } from '@weir/runtime';
-import { CAUGHT_UP, planFor, type Plan } from './apply-plan';
-import { Refusal } from './client';
+import { MATCHES_FILE_COMMENT, planFor, type Plan } from './apply-plan';
+import { ControlPlaneError } from './client';
 import { connect, type RemoteOptions, type ServiceConnection } from './connect';
 import { failure, note, print } from './output';
 
@@ -12,7 +12,7 @@ interface ApplyOptions extends RemoteOptions {
   message?: string;
 }
 
-interface Job {
+interface PlannedApply {
   connection: ServiceConnection;
   document: QuotaDocument;
   plan: Exclude<Plan, { step: 'stop' }>;
@@ -28,11 +28,11 @@ interface Applied {
   published: boolean;
 }
 
-/** One service that must stop stops them all, before any has changed. */
-async function planAll(path: string, options: ApplyOptions): Promise<Job[]> {
+/** Plans every service first, so that one that can't be applied stops the command before anything changes. */
+async function planAll(path: string, options: ApplyOptions): Promise<PlannedApply[]> {
   const files = await requireQuotaFiles(path);
   const { client, tenant } = await connect(options);
-  const jobs: Job[] = [];
+  const jobs: PlannedApply[] = [];
   const stops: string[] = [];
   for (const { document, policy } of files) {
     const connection = { client, params: { tenant, service: policy.service } };
@@ -44,13 +44,13 @@ async function planAll(path: string, options: ApplyOptions): Promise<Job[]> {
   return jobs;
 }
 
-async function propose({ connection, document, plan }: Job, message?: string): Promise<Applied> {
+async function propose({ connection, document, plan }: PlannedApply, message?: string): Promise<Applied> {
   const { client, params } = connection;
   const result = { service: params.service, created: false, published: false };
   if (plan.step === 'reuse') {
-    const { version, state, unmarked } = plan;
-    const mark = { params: { ...params, version }, body: { comment: CAUGHT_UP } };
-    if (unmarked) await client.call(versionRoutes.addComment, mark);
+    const { version, state, needsComment } = plan;
+    const mark = { params: { ...params, version }, body: { comment: MATCHES_FILE_COMMENT } };
+    if (needsComment) await client.call(versionRoutes.addComment, mark);
     return { ...result, version, state };
   }
   const { version, state, warnings } = await client.call(versionRoutes.proposeVersion, {
@@ -83,7 +83,7 @@ export async function apply(path: string, options: ApplyOptions): Promise<void> 
         results.push(applied);
         if (options.publish && applied.state !== 'live') await publish(job.connection, applied);
       } catch (error) {
-        if (!(error instanceof Refusal)) throw error;
+        if (!(error instanceof ControlPlaneError)) throw error;
         for (const line of error.message.split('\n')) note(`${job.connection.params.service}: ${line}`);
         process.exitCode = 1;
       }

@@ -2,7 +2,7 @@ import { blockCallerSchema, blockInputSchema, customerRoutes } from '@weir/contr
 import { formatCaller, parseDuration } from '@weir/policy';
 import { checked } from './checked';
 import { connect, type RemoteOptions } from './connect';
-import { failure, moment, print, table } from './output';
+import { failure, formatTime, print, table } from './output';
 
 interface BlockOptions extends RemoteOptions {
   reason: string;
@@ -24,7 +24,7 @@ export async function block(caller: string, options: BlockOptions): Promise<void
   const body = checked(blockInputSchema, { caller, reason: options.reason, until: endOf(options) });
   const { client, tenant } = await connect(options);
   const made = await client.call(customerRoutes.block, { params: { tenant }, body });
-  print(options, made, [`Blocked ${formatCaller(made.caller)} in ${tenant} until ${moment(made.until)}`]);
+  print(options, made, [`Blocked ${formatCaller(made.caller)} in ${tenant} until ${formatTime(made.until)}`]);
 }
 
 export async function unblock(typed: string, options: RemoteOptions): Promise<void> {
@@ -39,7 +39,7 @@ export async function listBlocks(options: RemoteOptions): Promise<void> {
   const blocks = await client.list(customerRoutes.listBlocks, { params: { tenant }, query: {} });
   const rows = blocks.map(({ caller, until, createdBy, reason }) => [
     formatCaller(caller),
-    moment(until),
+    formatTime(until),
     createdBy,
     reason,
   ]);

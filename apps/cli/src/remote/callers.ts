@@ -17,7 +17,7 @@ import { formatCaller } from '@weir/policy';
 import { readBounded, UserError } from '@weir/runtime';
 import { checked } from './checked';
 import { connect, type RemoteOptions } from './connect';
-import { failure, moment, note, print, table } from './output';
+import { failure, formatTime, note, print, table } from './output';
 
 interface ListOptions extends RemoteOptions {
   search?: string;
@@ -31,7 +31,7 @@ interface SetOptions extends RemoteOptions {
   until?: string;
 }
 
-interface ImportOptions extends RemoteOptions {
+interface CallerImportOptions extends RemoteOptions {
   column?: string[];
   timeZone?: string;
   dateOrder?: DateOrder;
@@ -46,7 +46,7 @@ function recordTable(records: readonly CallerRecordInput[], absent: string | nul
     formatCaller(caller),
     plan,
     account,
-    until === undefined ? absent : moment(until),
+    until === undefined ? absent : formatTime(until),
   ]);
   return table(['CALLER', 'PLAN', 'ACCOUNT', 'UNTIL'], rows);
 }
@@ -118,7 +118,7 @@ function preview({ items, columns }: CallersCsv): string[] {
   ];
 }
 
-export async function importCallers(file: string, options: ImportOptions): Promise<void> {
+export async function importCallers(file: string, options: CallerImportOptions): Promise<void> {
   const { column = [], timeZone, dateOrder } = options;
   const columns = columnMapOf(column);
   const sheet = readCallersCsv(await readBounded(file, MAX_CSV_BYTES), { columns, timeZone, dateOrder });

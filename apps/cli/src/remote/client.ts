@@ -16,7 +16,7 @@ import { failure } from './output';
 const TIMEOUT_MS = 120_000;
 
 /** The control plane has understood the call, and refused it. */
-export class Refusal extends UserError {
+export class ControlPlaneError extends UserError {
   readonly status: number;
 
   constructor({ status, detail, errors = [] }: ProblemDocument) {
@@ -52,12 +52,12 @@ export class Client {
     const json = parseJson(text);
     if (status < 300 && (json !== undefined || !route.answer)) return json as RouteAnswer<typeof route>;
     const problem = problemDocumentSchema.safeParse(json).data;
-    if (problem) throw new Refusal(problem);
+    if (problem) throw new ControlPlaneError(problem);
     throw failure(`${this.url} answered ${status}, but not as Weir's control plane does. Check WEIR_URL.`);
   };
 
-  list<R extends Route>(route: R, request: RouteRequest<R>, most?: number): Promise<ListedItem<R>[]> {
-    return listAll(this.call, route, request, most);
+  list<R extends Route>(route: R, request: RouteRequest<R>, limit?: number): Promise<ListedItem<R>[]> {
+    return listAll(this.call, route, request, limit);
   }
 
   private async send(route: Route, request: object): Promise<{ status: number; text: string }> {
@@ -70,7 +70,7 @@ export class Client {
           ...(body !== undefined && { 'content-type': 'application/json' }),
         },
         body: JSON.stringify(body),
-        // Following one would turn a POST into a GET.
+        // Following a redirect would turn a POST into a GET.
         redirect: 'manual',
         signal: AbortSignal.timeout(TIMEOUT_MS),
       });

@@ -8,7 +8,7 @@ export interface RemoteOptions extends OutputOptions {
   tenant?: string;
 }
 
-export interface Connection {
+export interface TenantConnection {
   client: Client;
   tenant: string;
 }
@@ -27,8 +27,8 @@ const settingsSchema = z.object({
   WEIR_TENANT: z.string().optional(),
 });
 
-/** Settles the tenant first, so that a later 404 is about the thing that was asked for. */
-export async function connect(options: RemoteOptions): Promise<Connection> {
+/** Checks the tenant first, so that a later 404 is about the thing that was asked for. */
+export async function connect(options: RemoteOptions): Promise<TenantConnection> {
   const { WEIR_URL, WEIR_TOKEN, WEIR_TENANT } = readSettings(settingsSchema, process.env);
   const client = new Client(WEIR_URL, WEIR_TOKEN);
   const { memberships } = await client.call(authRoutes.getMe, {});

@@ -19,8 +19,8 @@ interface Difference {
   warnings: { text: string }[];
 }
 
-const DIFFERENT = 1;
-const TROUBLE = 2;
+const EXIT_DIFFERENT = 1;
+const EXIT_ERROR = 2;
 
 async function ofFiles(path: string, options: DiffOptions): Promise<Difference[]> {
   if (options.from !== undefined) throw failure('--from needs a service and a version to compare with.');
@@ -63,8 +63,8 @@ export async function diff(target: string, version: number | undefined, options:
     const differences =
       version === undefined ? await ofFiles(target, options) : [await ofVersion(target, version, options)];
     print(options, differences, differences.flatMap(describe));
-    if (differences.some(({ same }) => !same)) process.exitCode = DIFFERENT;
+    if (differences.some(({ same }) => !same)) process.exitCode = EXIT_DIFFERENT;
   } catch (error) {
-    throw new UserError(messageOf(error), TROUBLE);
+    throw new UserError(messageOf(error), EXIT_ERROR);
   }
 }

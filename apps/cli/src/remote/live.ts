@@ -1,6 +1,6 @@
 import { serviceRoutes, type ServiceDetail, type StoredConfig } from '@weir/contracts';
 import type { QuotaDocument } from '@weir/policy';
-import { Refusal } from './client';
+import { ControlPlaneError } from './client';
 import type { ServiceConnection } from './connect';
 
 /** The control plane stores only documents that it has checked. */
@@ -12,7 +12,7 @@ export async function findService({ client, params }: ServiceConnection): Promis
   try {
     return await client.call(serviceRoutes.getService, { params });
   } catch (error) {
-    if (error instanceof Refusal && error.status === 404) return undefined;
+    if (error instanceof ControlPlaneError && error.status === 404) return undefined;
     throw error;
   }
 }

@@ -9,12 +9,12 @@ function escaped(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }
 
-/** One line that shows all it holds. */
+/** One line, with control characters escaped. */
 function printable(text: string): string {
   return text.replace(/\r?\n|\t/g, ' ').replace(/[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, escaped);
 }
 
-/** JSON and YAML put the control codes that they leave raw in double quotes, where an escape means the same. */
+/** Escapes the control codes that JSON and YAML leave raw. They occur only in double quotes, so the value is unchanged. */
 export function printData(text: string): void {
   process.stdout.write(text.replace(/[\x7f-\x9f]/g, escaped));
 }
@@ -52,6 +52,6 @@ export function table(headings: readonly string[], rows: readonly Cell[][]): str
 }
 
 /** To the second, in UTC. */
-export function moment(time: string | null): string | null {
+export function formatTime(time: string | null): string | null {
   return time && new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');
 }

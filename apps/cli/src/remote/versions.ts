@@ -1,7 +1,7 @@
 import { serviceRoutes, versionRoutes, type StoredConfig, type VersionState } from '@weir/contracts';
 import { toYaml } from '@weir/policy';
 import { connect, connectTo, type RemoteOptions } from './connect';
-import { failure, moment, print, printData, printJson, table } from './output';
+import { failure, formatTime, print, printData, printJson, table } from './output';
 
 export interface StepOptions extends RemoteOptions {
   comment?: string;
@@ -25,7 +25,7 @@ export async function listVersions(
     stale ? `${state} (stale)` : state,
     source,
     author.name,
-    moment(createdAt),
+    formatTime(createdAt),
     message,
   ]);
   print(options, versions, table(['VERSION', 'STATE', 'SOURCE', 'AUTHOR', 'CREATED', 'MESSAGE'], rows));

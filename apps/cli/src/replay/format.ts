@@ -1,13 +1,13 @@
 import type { Outcome, Replay } from '@weir/contracts';
 import { counted, percent } from '@weir/insight';
 import { formatCaller } from '@weir/policy';
-import { moment, table } from '../remote/output';
+import { formatTime, table } from '../remote/output';
 
 const MAX_CALLERS = 10;
 
 const number = (count: number): string => count.toLocaleString('en');
 
-function verdictOn({ requests, allowed, refused, shadowRefused }: Outcome): string {
+function summaryOf({ requests, allowed, refused, shadowRefused }: Outcome): string {
   const inShadow = shadowRefused > 0 ? `; shadow rules would have refused ${number(shadowRefused)} more` : '';
   return `${number(allowed)} allowed, ${number(refused)} refused (${percent(refused, requests)})${inShadow}`;
 }
@@ -48,14 +48,14 @@ export function formatReplay(replay: Replay, file: string, otherFile: string | u
   const more = skippedLines > firstSkippedLines.length ? ' and others' : '';
   const sections = [
     [
-      `${counted(requests, 'request')}${from ? ` from ${moment(from)} to ${moment(to)}` : ''}`,
+      `${counted(requests, 'request')}${from ? ` from ${formatTime(from)} to ${formatTime(to)}` : ''}`,
       ...(skippedLines > 0
         ? [
             `Skipped ${counted(skippedLines, 'line')} without a whole request: line ${firstSkippedLines.join(', ')}${more}`,
           ]
         : []),
-      `${file}: ${verdictOn(replay)}`,
-      ...(against ? [`${otherFile}: ${verdictOn(against)}`] : []),
+      `${file}: ${summaryOf(replay)}`,
+      ...(against ? [`${otherFile}: ${summaryOf(against)}`] : []),
       ...(newlyAffected ? [`${counted(newlyAffected.count, 'caller')} newly affected by ${file}`] : []),
     ],
     ruleTable(replay),

@@ -7,8 +7,8 @@ import { note, print } from '../remote/output';
 import { formatReplay } from './format';
 import { ProgressBar } from './progress-bar';
 
-/** More than a control plane can spare: this process has nothing else to hold. */
-const MAX_COUNTS = 1_000_000;
+/** Higher than for an upload, since this process needs its memory for nothing else. */
+const MAX_COUNTERS = 1_000_000;
 
 export interface ReplayFlags {
   against?: string;
@@ -27,11 +27,11 @@ export async function replay(file: string, log: string, flags: ReplayFlags): Pro
     against,
     trustedProxies,
     location: flags.location,
-    maxCounts: MAX_COUNTS,
+    maxCounters: MAX_COUNTERS,
     onProgress: (done, total) => bar.show('Replaying', done, total, counted(done, 'request')),
   }).finally(() => bar.clear());
   print(flags, result, formatReplay(result, file, flags.against));
-  // A script that reads only the numbers still leaves these for its user.
+  // Also on stderr, so that the user of a script that reads only the numbers sees them.
   if (flags.json) result.notes.forEach(note);
 }
 

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { CallerRecord } from '@weir/engine';
-import { recordsLess, relatedPolicies } from '@weir/insight';
+import { samplesFewerFields, relatedPolicies } from '@weir/insight';
 import type { ServicePolicy } from '@weir/policy';
 import { CustomerReader } from '../customers/customer-reader';
 import { ApiProblem } from '../http/problem';
@@ -41,7 +41,7 @@ export class LiveDocuments {
         { tenant, service: policy.service },
         since,
       )) {
-        if (!recordsLess(replaced, policy)) continue;
+        if (!samplesFewerFields(replaced, policy)) continue;
         since = publishedAt;
         break;
       }

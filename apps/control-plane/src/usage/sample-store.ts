@@ -1,5 +1,5 @@
 import { REPORT_FORMAT, type SampledRequest } from '@weir/contracts';
-import { isTooThin, MIN_REQUESTS, type Sample, type SampleEntry } from '@weir/insight';
+import { hasTooFewCallers, MIN_REQUESTS, type Sample, type SampleEntry } from '@weir/insight';
 import type { Transaction } from '../database/database';
 
 /** The size of one service's sample: about 100,000 requests. */
@@ -108,7 +108,7 @@ export async function readSample(
   const largest = await largestRange(db, all);
   const sample = { ...(await readRange(db, tenant, largest)), omitsFlood: largest.where !== all };
   // Thinning keeps a fraction of the callers. If that leaves too few, a shorter range with all of them is better.
-  const unthinned = isTooThin(sample) ? await unthinnedRange(db, all) : undefined;
+  const unthinned = hasTooFewCallers(sample) ? await unthinnedRange(db, all) : undefined;
   if (!unthinned || unthinned.count < MIN_REQUESTS) return sample;
   return { ...(await readRange(db, tenant, unthinned)), omitsFlood: true };
 }

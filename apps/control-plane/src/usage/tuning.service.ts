@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { serviceIdOf, type Impact, type Suggestions } from '@weir/contracts';
 import type { CallerRecord } from '@weir/engine';
-import { judgeImpact, suggest, type Sample, type SuggestionQuestion } from '@weir/insight';
+import { estimateImpact, suggest, type Sample, type SuggestionInput } from '@weir/insight';
 import { takesOn, type ServicePolicy } from '@weir/policy';
 import { Database } from '../database/database';
 import type { ServiceKey, VersionKey } from '../versions/keys';
@@ -36,7 +36,7 @@ export class TuningService {
     const { version, liveVersion, policy: proposed } = await this.versions.read(key);
     const live = await this.documents.readRelatedPolicies(key.tenant, proposed, false);
     const judged = await this.enqueue(async () =>
-      judgeImpact({ proposed, live, ...(await this.trafficOf(key.tenant, proposed, live)) }),
+      estimateImpact({ proposed, live, ...(await this.trafficOf(key.tenant, proposed, live)) }),
     );
     return { version, liveVersion, ...judged };
   }
@@ -90,7 +90,7 @@ export class TuningService {
     key: ServiceKey,
     { publishedAt }: StoredVersion,
     { sample, sampledSince }: RecentTraffic,
-  ): Promise<SuggestionQuestion['usage']> {
+  ): Promise<SuggestionInput['usage']> {
     const { client } = this.database;
     const publishedMs = publishedAt?.getTime() ?? Date.now();
     // Usage is kept by the minute, and the publish's minute also holds requests under the old rules.

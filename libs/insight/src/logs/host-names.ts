@@ -5,7 +5,7 @@ import { LRUCache } from 'lru-cache';
 
 const HOST_NAME = /^(?=.*[g-z])[a-z\d][\w.-]*$/i;
 
-/** Some servers log a client's name in place of its address. The engine counts addresses, so each name is lent one. */
+/** Some servers log a client's name in place of its address. The engine counts addresses, so each name is mapped to a made-up one. */
 export class HostNames {
   private readonly addresses = new LRUCache<string, string>({ max: 100_000 });
 
@@ -22,7 +22,7 @@ export class HostNames {
     return address;
   }
 
-  /** Gives callers their names back. */
+  /** Replaces the made-up addresses in results by their names. */
   restore(lists: (Outcome['callers'] | undefined)[]): void {
     const names = new Map(
       [...this.addresses].map(([name, address]) => [canonicalCaller(`ip:${address}`), name]),

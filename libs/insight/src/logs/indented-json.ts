@@ -12,7 +12,7 @@ export class IndentedJson {
     return this.text !== undefined || line === '{';
   }
 
-  /** Gives the object with its last line. Of one that was cut short, it gives what there is. */
+  /** Returns the joined text once the object ends, also if it was cut short. */
   add(line: string, indent: number): string | undefined {
     if (this.text === undefined) {
       this.text = line;

@@ -1,7 +1,7 @@
 import type { ServicePolicy } from '@weir/policy';
 import { UserError } from '@weir/runtime';
-import { namedBy } from '../named-facts';
-import type { PastRequest } from '../simulation/past-request';
+import { namesInRules } from '../names-in-rules';
+import type { RecordedRequest } from '../simulation/recorded-request';
 import { LineParser } from './formats/line-parser';
 import { IndentedJson } from './indented-json';
 
@@ -20,7 +20,7 @@ export const KNOWN_FORMATS =
 /** The headers that can change what these documents do with a request. `X-Forwarded-For` is always read. */
 function headersUsedBy(policies: readonly ServicePolicy[]): string[] {
   const names = policies.flatMap(({ rules, apiKey, user }) => [
-    ...namedBy(rules, 'header'),
+    ...namesInRules(rules, 'header'),
     'header' in apiKey ? apiKey.header : 'authorization',
     ...(user && 'header' in user ? [user.header] : []),
   ]);
@@ -51,7 +51,7 @@ export class LogReader {
     return this.parser.formats;
   }
 
-  read(rawLine: string): PastRequest | undefined {
+  read(rawLine: string): RecordedRequest | undefined {
     this.lineNumber++;
     const line = rawLine.trim();
     const isIndented = line !== '' && this.indented.takes(line);

@@ -4,13 +4,13 @@ import { counted } from '../wording';
 
 /** Where the log holds too little for a rule's result to be taken as it stands. */
 export function notesOnRules({ simulation, coverage }: SimulationTotals, wholeSeconds: boolean): string[] {
-  const rules = simulation.setting.policies.flatMap((policy) => policy.rules);
+  const rules = simulation.options.policies.flatMap((policy) => policy.rules);
   return rules.flatMap((rule) =>
-    doubtsAbout(rule, coverage.get(rule), wholeSeconds).map((doubt) => `Rule ${rule.name} ${doubt}.`),
+    warningsAbout(rule, coverage.get(rule), wholeSeconds).map((warning) => `Rule ${rule.name} ${warning}.`),
   );
 }
 
-function doubtsAbout(rule: Rule, coverage: RuleCoverage | undefined, wholeSeconds: boolean): string[] {
+function warningsAbout(rule: Rule, coverage: RuleCoverage | undefined, wholeSeconds: boolean): string[] {
   if (!coverage) {
     const needed = [...Object.keys(rule.match.headers), ...Object.keys(rule.match.attributes)];
     return needed.length > 0
@@ -34,5 +34,5 @@ function doubtsAbout(rule: Rule, coverage: RuleCoverage | undefined, wholeSecond
       rule.limits.some(({ amount, windowMs, burst }) => burst < (amount * 1000) / windowMs) &&
       "has a burst below one second's worth, and the log's times are whole seconds, so its refusals are overstated",
   ];
-  return warnings.filter((doubt) => doubt !== false);
+  return warnings.filter((warning) => warning !== false);
 }

@@ -256,7 +256,7 @@ test('two documents are compared request by request', async () => {
 
 test('a log with more callers than fit says so', async () => {
   const log = range(9).map((index) => line(`203.0.113.${index}`, '12:00:00'));
-  expect(await replay(log, perAddress('1/min'), { maxCounts: 4 })).toMatchObject({
+  expect(await replay(log, perAddress('1/min'), { maxCounters: 4 })).toMatchObject({
     allowed: 9,
     notes: [expect.stringContaining('too many callers'), expect.stringContaining('Over 4 counts')],
   });
@@ -277,4 +277,12 @@ test('a path parameter that may be a secret is listed by its fingerprint, which 
     { caller: expect.stringMatching(/^param:id=#/), requests: 4, refused: 3 },
     { caller: `param:id=${fingerprint(other)}`, requests: 4, refused: 2 },
   ]);
+});
+
+test('a path that servers route to different services meets the rules of both, as at the proxy', async () => {
+  const proxying = (service, pathPrefix, limit) =>
+    quota(perAddress(limit), { service, pathPrefix, upstream: 'http://api.test' }).policy;
+  const policies = [proxying('site', '/', '1/min'), proxying('files', '/files', '9/min')];
+  const log = range(3).map(() => line('203.0.113.1', '12:00:00', '/files/..%2Flogin'));
+  expect((await replay(log, [], { policies })).refused).toBe(2);
 });

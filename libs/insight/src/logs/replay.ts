@@ -3,9 +3,9 @@ import type { ServicePolicy } from '@weir/policy';
 import { UserError } from '@weir/runtime';
 import { Yielder } from '../simulation/yielder';
 import type { SimulationTotals } from '../simulation/totals';
-import type { PastRequest } from '../simulation/past-request';
+import type { RecordedRequest } from '../simulation/recorded-request';
 import type { SimulatedDecision } from '../simulation/simulation';
-import { Trial } from '../simulation/trial';
+import { ComparisonBuilder } from '../simulation/comparison-builder';
 import { counted } from '../wording';
 import { clientOf } from './formats/log-entry';
 import { HostNames } from './host-names';
@@ -23,10 +23,10 @@ interface ReplayOptions {
   /** For overrides that name locations. */
   location?: string;
   trustedProxies?: readonly string[];
-  /** Of an uploaded log, unpacked. With it, a log that is mostly something else is refused early. */
+  /** The size limit of an uploaded log, unpacked. When it is set, a log that is mostly junk is refused early. */
   maxBytes?: number;
-  /** Of the limiter, alive at once. */
-  maxCounts?: number;
+  /** How many counters the limiter may hold at once. */
+  maxCounters?: number;
   /** Called often once the whole log has been read. */
   onProgress?: (replayed: number, requests: number) => void;
   signal?: AbortSignal;
@@ -38,7 +38,7 @@ export async function replayLog(log: AsyncIterable<Uint8Array>, options: ReplayO
     [...options.policies, ...(options.against ?? [])],
     options.maxBytes !== undefined,
   );
-  const sorter = new TimeSorter<PastRequest>();
+  const sorter = new TimeSorter<RecordedRequest>();
   const yielder = new Yielder();
   try {
     for await (const lines of linesOf(log, options.maxBytes)) {
@@ -48,20 +48,20 @@ export async function replayLog(log: AsyncIterable<Uint8Array>, options: ReplayO
         if (request) sorter.add(request);
         size += line.length;
       }
-      sorter.account(size);
+      sorter.noteBytesRead(size);
       await yielder.pause();
       options.signal?.throwIfAborted();
     }
     const { skippedLines, firstSkippedLines } = reader;
     if (sorter.count === 0 && skippedLines > 0) {
       throw new UserError(
-        `None of the log's ${counted(skippedLines, 'line')} is a request. ${KNOWN_FORMATS}`,
+        `${skippedLines === 1 ? "The log's only line is not" : `None of the log's ${counted(skippedLines, 'line')} is`} a request. ${KNOWN_FORMATS}`,
       );
     }
     const run = new LogRun(options);
     for (const requests of sorter.sorted()) {
       for (const request of requests) run.add(request);
-      options.onProgress?.(run.trial.subject.requests, sorter.count);
+      options.onProgress?.(run.builder.subject.requests, sorter.count);
       await yielder.pause();
       options.signal?.throwIfAborted();
     }
@@ -73,7 +73,7 @@ export async function replayLog(log: AsyncIterable<Uint8Array>, options: ReplayO
 }
 
 class LogRun {
-  readonly trial: Trial;
+  readonly builder: ComparisonBuilder;
   private readonly router: LogRouter;
   private readonly otherRouter: LogRouter;
   private readonly hostNames = new HostNames();
@@ -81,65 +81,65 @@ class LogRun {
   private fromMs: number | undefined;
   private toMs: number | undefined;
   private wholeSeconds = true;
-  private unbelieved = 0;
+  private ignoredForwardedFor = 0;
   private routeTemplates = 0;
 
-  constructor({ policies, against, trustedProxies, maxCounts, location = 'default' }: ReplayOptions) {
-    const setting = { policies, trustedProxies, maxCounts };
-    this.trial = new Trial(setting, against && { ...setting, policies: against });
+  constructor({ policies, against, trustedProxies, maxCounters, location = 'default' }: ReplayOptions) {
+    const options = { policies, trustedProxies, maxCounters };
+    this.builder = new ComparisonBuilder(options, against && { ...options, policies: against });
     this.router = new LogRouter(policies);
     this.otherRouter = new LogRouter(against ?? []);
     this.location = location;
   }
 
-  add(request: PastRequest): void {
-    const { subject, against } = this.trial;
+  add(request: RecordedRequest): void {
+    const { subject, against } = this.builder;
     request.ip = this.hostNames.addressOf(request.ip);
-    const ruling = this.rule(subject, this.router, request);
-    this.trial.add(request.atMs, ruling, against && this.rule(against, this.otherRouter, request));
+    const decided = this.decide(subject, this.router, request);
+    this.builder.add(request.atMs, decided, against && this.decide(against, this.otherRouter, request));
     if (request.path === undefined || ROUTE_PARAMETER.test(request.path)) this.routeTemplates++;
     this.fromMs ??= request.atMs;
     this.toMs = request.atMs;
     this.wholeSeconds &&= request.atMs % 1000 === 0;
-    const facts = ruling?.identity.request;
+    const facts = decided?.identity.request;
     const forwardedFor = facts?.stated?.ip && facts.header('x-forwarded-for');
-    if (forwardedFor && clientOf(forwardedFor) !== request.ip) this.unbelieved++;
+    if (forwardedFor && clientOf(forwardedFor) !== request.ip) this.ignoredForwardedFor++;
   }
 
   finish(formats: ReadonlyMap<string, number>): Omit<Replay, 'skippedLines' | 'firstSkippedLines'> {
-    const { trial, router, unbelieved, wholeSeconds } = this;
+    const { builder, router, ignoredForwardedFor, wholeSeconds } = this;
     const notes = [
-      trial.subject.requests === 0 && 'The log is empty.',
+      builder.subject.requests === 0 && 'The log is empty.',
       formats.size > 1 &&
         `The log mixes formats: ${[...formats].map(([name, count]) => `${counted(count, 'request')} as ${name}`).join(', ')}. A request that two servers logged counts twice.`,
       this.routeTemplates > 0 &&
         `For ${counted(this.routeTemplates, 'request')} the log has a route, such as /pets/{id} or $default, in place of the path. Rules that match or count by the missing part are not judged rightly.`,
-      ...notesOnRules(trial.subject, wholeSeconds),
-      ...(trial.against ? notesOnRules(trial.against, wholeSeconds) : []),
-      router.strays > 0 &&
-        `${counted(router.strays, 'request')} had a host or path outside the document's, and met no rule.`,
-      unbelieved > 0 &&
-        `The X-Forwarded-For of ${counted(unbelieved, 'request')} was ignored. WEIR_TRUSTED_PROXIES names the proxies to believe.`,
+      ...notesOnRules(builder.subject, wholeSeconds),
+      ...(builder.against ? notesOnRules(builder.against, wholeSeconds) : []),
+      router.unrouted > 0 &&
+        `${counted(router.unrouted, 'request')} had a host or path outside the document's, and met no rule.`,
+      ignoredForwardedFor > 0 &&
+        `The X-Forwarded-For of ${counted(ignoredForwardedFor, 'request')} was ignored. WEIR_TRUSTED_PROXIES names the proxies to believe.`,
     ];
-    const comparison = trial.toComparison([...new Set(notes.filter((note) => note !== false))]);
+    const comparison = builder.build([...new Set(notes.filter((note) => note !== false))]);
     this.hostNames.restore([
       comparison.callers,
       comparison.against?.callers,
       comparison.newlyAffected?.callers,
     ]);
-    const moment = (ms: number | undefined): string | null =>
+    const isoTime = (ms: number | undefined): string | null =>
       ms === undefined ? null : new Date(ms).toISOString();
-    return { ...comparison, from: moment(this.fromMs), to: moment(this.toMs) };
+    return { ...comparison, from: isoTime(this.fromMs), to: isoTime(this.toMs) };
   }
 
-  private rule(
+  private decide(
     { simulation }: SimulationTotals,
     router: LogRouter,
-    request: PastRequest,
+    request: RecordedRequest,
   ): SimulatedDecision | undefined {
     const service = router.serviceOf(request);
     if (service === undefined) return undefined;
-    // A log holds no descriptors, which alone would make this a promise.
-    return simulation.rule(request, { service, location: this.location }) as SimulatedDecision | undefined;
+    // Only Envoy's descriptors are decided asynchronously, and a log holds none.
+    return simulation.decide(request, { service, location: this.location }) as SimulatedDecision | undefined;
   }
 }

@@ -8,7 +8,7 @@ test('the sorter gives the order of a stable sort, however much went to disk', (
       const sorter = new TimeSorter({ run: 9, block: 4 });
       for (const item of items) {
         sorter.add(item);
-        sorter.account(1);
+        sorter.noteBytesRead(1);
       }
       const sorted = [];
       for (const batch of sorter.sorted()) sorted.push(...batch);

@@ -17,8 +17,8 @@ interface Timed {
   atMs: number;
 }
 
-/** A sorted stretch of the input: the block in hand, and where the others lie in the file. */
-interface Run<Item> {
+/** A sorted stretch of the input: the block in memory, and where the others are in the file. */
+interface SortedRun<Item> {
   items: Item[];
   next: number;
   blocks: { position: number; length: number }[];
@@ -27,23 +27,23 @@ interface Run<Item> {
 /** Sorts any number of items by time in bounded memory, through a temporary file. Equal times keep their order. */
 export class TimeSorter<Item extends Timed> {
   count = 0;
-  private gathered: Item[] = [];
-  private gatheredSize = 0;
-  private readonly runs: Run<Item>[] = [];
+  private buffer: Item[] = [];
+  private bufferSize = 0;
+  private readonly runs: SortedRun<Item>[] = [];
   private file: number | undefined;
   private fileLength = 0;
 
   constructor(private readonly sizes: SorterSizes = SIZES) {}
 
   add(item: Item): void {
-    this.gathered.push(item);
+    this.buffer.push(item);
     this.count++;
   }
 
-  /** Says how much input has been read since the last call, and moves what is gathered to disk once that is much. */
-  account(size: number): void {
-    this.gatheredSize += size;
-    if (this.gatheredSize < this.sizes.run) return;
+  /** Adds to the size of the input behind the buffer, and writes the buffer to disk once it holds a run's worth. */
+  noteBytesRead(size: number): void {
+    this.bufferSize += size;
+    if (this.bufferSize < this.sizes.run) return;
     try {
       this.spill(this.takeSorted());
     } catch (error) {
@@ -76,15 +76,15 @@ export class TimeSorter<Item extends Timed> {
   }
 
   private takeSorted(): Item[] {
-    const items = this.gathered.sort((one, other) => one.atMs - other.atMs);
-    this.gathered = [];
-    this.gatheredSize = 0;
+    const items = this.buffer.sort((one, other) => one.atMs - other.atMs);
+    this.buffer = [];
+    this.bufferSize = 0;
     return items;
   }
 
   private spill(items: Item[]): void {
-    this.file ??= openNameless();
-    const blocks: Run<Item>['blocks'] = [];
+    this.file ??= openUnlinked();
+    const blocks: SortedRun<Item>['blocks'] = [];
     for (let start = 0; start < items.length; start += this.sizes.block) {
       const bytes = Buffer.from(JSON.stringify(items.slice(start, start + this.sizes.block)));
       appendFileSync(this.file, bytes);
@@ -94,7 +94,7 @@ export class TimeSorter<Item extends Timed> {
     this.runs.push({ items: [], next: 0, blocks });
   }
 
-  private refill(run: Run<Item>): void {
+  private refill(run: SortedRun<Item>): void {
     const block = run.blocks.shift();
     run.next = 0;
     run.items = [];
@@ -105,8 +105,8 @@ export class TimeSorter<Item extends Timed> {
   }
 }
 
-/** A log may hold keys. Without a name, the file can't be opened by others, and goes however the process ends. */
-function openNameless(): number {
+/** A log may hold keys. An unlinked file can't be opened by others, and is freed however the process ends. */
+function openUnlinked(): number {
   const path = join(tmpdir(), `weir-replay-${randomUUID()}`);
   const file = openSync(path, 'ax+', 0o600);
   rmSync(path);

@@ -1,7 +1,7 @@
 import { concealPath, fingerprint } from '@weir/policy';
 import { relatedPolicies } from '../related-policies';
 import { address, calls, quota, range, sampleOf, steady } from '../test/traffic';
-import { judgeImpact } from './impact';
+import { estimateImpact } from './impact';
 import { rankOf } from './rank';
 
 const window = (by, limit, more = {}) => ({
@@ -13,7 +13,7 @@ const window = (by, limit, more = {}) => ({
 });
 
 const judge = (live, proposed, sample, more = {}) =>
-  judgeImpact({ live: [quota(live).policy], proposed: quota(proposed).policy, sample, ...more });
+  estimateImpact({ live: [quota(live).policy], proposed: quota(proposed).policy, sample, ...more });
 
 /** One caller in ten sends 20 a minute, and the others 5. Two keys share each address. */
 const crowd = (callers) =>
@@ -49,15 +49,15 @@ test('on a share of the callers it follows whole sequences, and leaves out the c
     [window('apiKey', '10/min'), ...others],
     sampleOf(crowd(400), 2),
   );
-  const drawn = range(400).filter((index) => rankOf(`apiKey:${fingerprint(`key-${index}`)}`) >= 2);
-  expect(impact.sample).toMatchObject({ callers: drawn.length, oneCallerIn: 4 });
-  expect(impact.result.refused).toBe(50 * drawn.filter((index) => index % 10 === 0).length);
+  const sampled = range(400).filter((index) => rankOf(`apiKey:${fingerprint(`key-${index}`)}`) >= 2);
+  expect(impact.sample).toMatchObject({ callers: sampled.length, oneCallerIn: 4 });
+  expect(impact.result.refused).toBe(50 * sampled.filter((index) => index % 10 === 0).length);
   expect(impact.unjudged.map(({ rule }) => rule)).toEqual(['by-all', 'by-ip']);
 });
 
 test.each([
   ['few requests', [window('ip', '1/min')], () => sampleOf(crowd(20).slice(0, 99)), '99 requests'],
-  ['few drawn callers', [window('ip', '1/min')], () => sampleOf(crowd(40), 2), 'whole sequence'],
+  ['few sampled callers', [window('ip', '1/min')], () => sampleOf(crowd(40), 2), 'whole sequence'],
   [
     'a shared count on a share of the callers',
     [window('all', '1/min')],
@@ -140,7 +140,7 @@ test('a shared quota is judged on the services that it applies to, with one coun
     (name) => sampleOf(calls({ ip: address(1) }, range(50).fill(0)), 0, name).entries,
   );
   expect(live.map(({ service }) => service)).toEqual(['a', 'b']);
-  expect((await judgeImpact({ proposed, live, sample: { entries, floor: 0 } })).result.refused).toBe(40);
+  expect((await estimateImpact({ proposed, live, sample: { entries, floor: 0 } })).result.refused).toBe(40);
 });
 
 test('half of all callers have each further rank, and ranks stay as stored samples know them', () => {

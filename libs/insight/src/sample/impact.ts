@@ -3,14 +3,21 @@ import type { CallerRecord } from '@weir/engine';
 import { CallerCache, describeDuration, type Rule, type ServicePolicy } from '@weir/policy';
 import { isDeepStrictEqual } from 'node:util';
 import { Yielder } from '../simulation/yielder';
-import { Trial } from '../simulation/trial';
+import { ComparisonBuilder } from '../simulation/comparison-builder';
 import { counted, percent, roughSpan } from '../wording';
-import { BlindSpots } from './blind-spots';
-import { commonestKind, draw, shortfallOf, type CallerKind, type Draw, type Sample } from './sample';
+import { SampleCoverage } from './sample-coverage';
+import {
+  commonestKind,
+  subsample,
+  whyTooSmall,
+  type CallerKind,
+  type Subsample,
+  type Sample,
+} from './sample';
 
-interface ImpactQuestion {
+interface ImpactInput {
   proposed: ServicePolicy;
-  /** The live documents that bear on it: its own, its shared quotas and, for a shared quota, its services. */
+  /** The related live documents: its own, its shared quotas and, for a shared quota, its services. */
   live: readonly ServicePolicy[];
   sample: Sample;
   records?: readonly CallerRecord[];
@@ -19,49 +26,47 @@ interface ImpactQuestion {
 const MAX_LISTED_CALLERS = 100;
 const DIGEST = /(?:sha256:|#)[0-9a-f]{64}/g;
 
-export async function judgeImpact(
-  question: ImpactQuestion,
-): Promise<Omit<Impact, 'version' | 'liveVersion'>> {
-  const { proposed, live, sample, records } = question;
+export async function estimateImpact(input: ImpactInput): Promise<Omit<Impact, 'version' | 'liveVersion'>> {
+  const { proposed, live, sample, records } = input;
   const before = live.find(({ service }) => service === proposed.service);
   const changed = changedRules(before?.rules ?? [], proposed.rules);
-  const inQuestion = changed.length > 0 ? changed : proposed.rules;
-  const kind = commonestKind(inQuestion);
-  const drawn = draw(sample, kind);
-  const { unjudged, without } = findUnjudged(question, kind);
-  const answer = { sample: drawn.summary, unjudged };
+  const compared = changed.length > 0 ? changed : proposed.rules;
+  const kind = commonestKind(compared);
+  const sampled = subsample(sample, kind);
+  const { unjudged, without } = findUnjudged(input, kind);
+  const answer = { sample: sampled.summary, unjudged };
 
   const nothingJudged =
-    unjudged.length > 0 && inQuestion.every(({ name }) => unjudged.some(({ rule }) => rule === name));
-  const shortfall =
-    shortfallOf(drawn) ??
+    unjudged.length > 0 && compared.every(({ name }) => unjudged.some(({ rule }) => rule === name));
+  const tooSmall =
+    whyTooSmall(sampled) ??
     (nothingJudged ? 'Not enough data: the sample can judge none of the rules that change.' : undefined);
-  if (shortfall) return { ...answer, enoughData: false, summary: shortfall, result: null };
+  if (tooSmall) return { ...answer, enoughData: false, summary: tooSmall, result: null };
 
   const after = [...live.filter((policy) => policy !== before), proposed];
-  const trial = new Trial(
+  const builder = new ComparisonBuilder(
     { policies: after.map(without), records, isSample: true },
     { policies: live.map(without), records, isSample: true },
   );
   const yielder = new Yielder();
-  for (const entry of drawn.entries) {
+  for (const entry of sampled.entries) {
     const { request } = entry;
-    const ruling = await trial.subject.simulation.rule(request, entry);
-    trial.add(request.atMs, ruling, await trial.against?.simulation.rule(request, entry));
+    const decided = await builder.subject.simulation.decide(request, entry);
+    builder.add(request.atMs, decided, await builder.against?.simulation.decide(request, entry));
     await yielder.pause();
   }
-  const result = trial.toComparison(notesOn(question, changed, drawn));
+  const result = builder.build(notesOn(input, changed, sampled));
   const lists = [result, result.against, result.newlyAffected].flatMap((list) =>
     list ? [list.callers] : [],
   );
   for (const list of lists) list.splice(MAX_LISTED_CALLERS);
-  restoreDigests(lists.flat(), drawn);
+  restoreDigests(lists.flat(), sampled);
   const leftOut = unjudged.length > 0 ? ` This leaves out ${counted(unjudged.length, 'rule')}.` : '';
-  return { ...answer, enoughData: true, summary: summarise(result, drawn) + leftOut, result };
+  return { ...answer, enoughData: true, summary: summarise(result, sampled) + leftOut, result };
 }
 
-/** The engine takes a digest in the sample for what a client sent, and names its caller by a digest of that. */
-function restoreDigests(rows: Comparison['callers'], { entries }: Draw): void {
+/** The engine hashes a sampled user or header that is a digest already. This puts the sample's digest back. */
+function restoreDigests(rows: Comparison['callers'], { entries }: Subsample): void {
   const values = entries.flatMap(({ request: { user, headers = [] } }) => [
     user,
     ...headers.map(([, value]) => value),
@@ -76,7 +81,7 @@ function restoreDigests(rows: Comparison['callers'], { entries }: Draw): void {
     row.caller = row.caller.replace(DIGEST, (digest) => originals.get(digest) ?? digest);
 }
 
-/** Of a rule that differs, both forms. */
+/** The rules that differ. A changed rule is listed in its old form and its new one. */
 function changedRules(before: readonly Rule[], after: readonly Rule[]): Rule[] {
   const missingFrom = (rules: readonly Rule[]): ((rule: Rule) => boolean) => {
     const byName = new Map(rules.map((rule) => [rule.name, rule]));
@@ -87,16 +92,16 @@ function changedRules(before: readonly Rule[], after: readonly Rule[]): Rule[] {
 
 /** A rule that can't be judged in one version is left out of both, or its absence would pass for a change. */
 function findUnjudged(
-  { proposed, live, sample }: ImpactQuestion,
+  { proposed, live, sample }: ImpactInput,
   kind: CallerKind,
 ): { unjudged: Impact['unjudged']; without: (policy: ServicePolicy) => ServicePolicy } {
-  const blindSpots = new BlindSpots(sample, live);
+  const coverage = new SampleCoverage(sample, live);
   const nameOf = ({ service }: ServicePolicy, { name }: Rule): string =>
     service === proposed.service ? name : `${service}/${name}`;
   const reasons = new Map<string, string>();
   for (const policy of [...live, proposed]) {
     for (const rule of policy.rules) {
-      const reason = blindSpots.reasonFor(rule, policy, kind);
+      const reason = coverage.whyUnjudged(rule, policy, kind);
       if (reason) reasons.set(nameOf(policy, rule), reason);
     }
   }
@@ -110,9 +115,9 @@ function findUnjudged(
 }
 
 function notesOn(
-  { proposed, live, sample }: ImpactQuestion,
+  { proposed, live, sample }: ImpactInput,
   changed: readonly Rule[],
-  { spanMs, summary }: Draw,
+  { spanMs, summary }: Subsample,
 ): string[] {
   const before = live.find(({ service }) => service === proposed.service);
   const longestMs = changed
@@ -134,7 +139,7 @@ function notesOn(
 
 function summarise(
   { requests, refused, against, newlyAffected }: Comparison,
-  { spanMs, summary }: Draw,
+  { spanMs, summary }: Subsample,
 ): string {
   const [now, before] = [percent(refused, requests), percent(against?.refused ?? 0, requests)];
   const change = refused === against?.refused ? ', as the live version does' : ` instead of ${before}`;

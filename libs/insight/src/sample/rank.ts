@@ -4,8 +4,9 @@ import { HIGHEST_RANK } from '@weir/contracts';
 const FINGERPRINT_CHARACTERS = 12;
 
 /**
- * A caller's lot in the sample: half of all callers have rank 0, a quarter rank 1, and so on. Every node draws
- * the same, so a caller is recorded everywhere or nowhere. Stored samples depend on this very function.
+ * A hash that decides whether a caller is sampled: half of all callers have rank 0, a quarter rank 1, and so on.
+ * Every node computes the same rank, so a caller is recorded everywhere or nowhere.
+ * Stored samples depend on this function, so it must not change.
  */
 export function rankOf(caller: string): number {
   let hash = 0x811c9dc5;

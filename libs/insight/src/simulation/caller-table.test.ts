@@ -6,7 +6,7 @@ test('a full table of callers keeps the refused ones', () => {
   for (const index of range(1000))
     table.add(index % 100 === 0 ? 'refused' : `caller ${index}`, index % 100 === 0, false);
   expect(table.sorted().length).toBeLessThanOrEqual(10);
-  expect([table.sorted()[0], table.hasForgotten]).toEqual([
+  expect([table.sorted()[0], table.hasEvicted]).toEqual([
     { caller: 'refused', requests: 10, refused: 10, refusedByOther: 0 },
     true,
   ]);

@@ -10,9 +10,9 @@ function mostRefusedFirst(one: CallerRow, other: CallerRow): number {
   return other.refused - one.refused || other.requests - one.requests;
 }
 
-/** Exact until it is full. Then it forgets the half with the fewest refusals and requests. */
+/** Counts by caller, exact until the table is full. Then it evicts the half with the fewest refusals and requests. */
 export class CallerTable {
-  hasForgotten = false;
+  hasEvicted = false;
   private rows = new Map<string, CallerRow>();
 
   constructor(private readonly capacity: number) {}
@@ -20,7 +20,7 @@ export class CallerTable {
   add(caller: string, refused: boolean, refusedByOther: boolean): void {
     let row = this.rows.get(caller);
     if (!row) {
-      if (this.rows.size >= this.capacity) this.forgetHalf();
+      if (this.rows.size >= this.capacity) this.evictHalf();
       this.rows.set(caller, (row = { caller, requests: 0, refused: 0, refusedByOther: 0 }));
     }
     row.requests++;
@@ -32,9 +32,9 @@ export class CallerTable {
     return [...this.rows.values()].sort(mostRefusedFirst);
   }
 
-  private forgetHalf(): void {
+  private evictHalf(): void {
     const kept = this.sorted().slice(0, this.capacity / 2);
     this.rows = new Map(kept.map((row) => [row.caller, row]));
-    this.hasForgotten = true;
+    this.hasEvicted = true;
   }
 }

@@ -11,14 +11,14 @@ const NO_ADDRESS_IN_COMBINATION = JSON.stringify(NO_ADDRESS);
 
 export interface RuleCoverage {
   requests: number;
-  /** Those without a value for the rule's `by`, which it counted by their address. */
+  /** Requests without a value for the rule's `by`, which it counted by their address. */
   byAddress: number;
-  /** Those that it counted by an address, and that had none. */
+  /** Requests that the rule counted by address, and whose log line had none. */
   withoutAddress: number;
 }
 
-export function isRefused(ruling: SimulatedDecision | undefined): boolean {
-  return ruling?.decision.outcome === 'refused';
+export function isRefused(decided: SimulatedDecision | undefined): boolean {
+  return decided?.decision.outcome === 'refused';
 }
 
 export function listCallers(rows: readonly CallerRow[], known: KnownSegments): Outcome['callers'] {
@@ -32,26 +32,26 @@ export class SimulationTotals {
   readonly callers: CallerTable;
   readonly coverage = new Map<Rule, RuleCoverage>();
   requests = 0;
-  /** Allowed only because the simulation had no room for another count. */
+  /** Allowed only because the simulation had no room for another counter. */
   uncounted = 0;
   private refused = 0;
-  /** The callers of the request in hand, and those of them whose own count refused it. */
+  /** The callers of the current request, and those of them whose own counter refused it. */
   private named: string[] = [];
   private overLimit: string[] = [];
 
   constructor(readonly simulation: Simulation) {
-    this.callers = new CallerTable(simulation.maxCounts / 2);
+    this.callers = new CallerTable(simulation.maxCounters / 2);
   }
 
   /**
-   * A request is entered under each caller that a rule counted it for, or else under its address. Its refusal goes
-   * to the one whose count refused it, or to them all where that count is everybody's.
+   * A request is entered under each caller that a rule counted it for, or else under its address. A refusal is
+   * entered under the caller whose counter refused it, or under all of them if that counter is shared (`by: all`).
    */
-  add(ruling: SimulatedDecision | undefined, refusedByOther: boolean): void {
+  add(decided: SimulatedDecision | undefined, refusedByOther: boolean): void {
     this.requests++;
-    if (!ruling) return;
-    const { decision, identity } = ruling;
-    const refused = isRefused(ruling);
+    if (!decided) return;
+    const { decision, identity } = decided;
+    const refused = isRefused(decided);
     if (refused) this.refused++;
     if (decision.outcome === 'overloaded') this.uncounted++;
     this.named = [];
@@ -68,7 +68,7 @@ export class SimulationTotals {
     const { requests, refused } = this;
     const services = this.simulation.services();
     const rules = new Map<Rule, Outcome['rules'][number]>();
-    for (const { service, rules: own } of this.simulation.setting.policies) {
+    for (const { service, rules: own } of this.simulation.options.policies) {
       for (const rule of own) {
         const met = this.coverage.get(rule)?.requests ?? 0;
         rules.set(rule, { name: rule.name, refused: 0, service, requests: met, shadowRefused: 0 });
@@ -97,13 +97,13 @@ export class SimulationTotals {
     coverage.requests++;
     if (fellBack(rule, caller)) coverage.byAddress++;
     if (caller === NO_ADDRESS || caller.includes(NO_ADDRESS_IN_COMBINATION)) coverage.withoutAddress++;
-    if (!isSomebody(caller)) return;
+    if (!isIndividual(caller)) return;
     if (!this.named.includes(caller)) this.named.push(caller);
     if (refused && rule.mode === 'enforce') this.overLimit.push(caller);
   };
 }
 
-function isSomebody(caller: string): boolean {
+function isIndividual(caller: string): boolean {
   return caller !== 'all' && !caller.startsWith('upstream:');
 }
 

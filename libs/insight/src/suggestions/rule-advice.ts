@@ -4,25 +4,16 @@ import {
   describeRate,
   listOf,
   resolveRule,
-  type QuotaDocument,
+  type RuleDocument,
   type Rate,
   type Rule,
 } from '@weir/policy';
 import type { Yielder } from '../simulation/yielder';
 import { counted, percent, roughSpan } from '../wording';
-import {
-  burstNeededBy,
-  peakOf,
-  percentile,
-  refusalsOf,
-  roundedUp,
-  totalOf,
-  type Sequence,
-} from './sequences';
+import { refusalsOf } from './refusals';
+import { burstNeededBy, peakOf, percentile, roundedUp, totalOf, type Sequence } from './sequences';
 
-type RuleDocument = QuotaDocument['rules'][number];
-
-/** With fewer, the callers' spread says little. */
+/** With fewer callers, percentiles of their traffic say little. */
 export const MIN_CALLERS = 20;
 /** The share of callers that a limit should leave untouched. */
 const UNTOUCHED = 0.99;
@@ -54,7 +45,7 @@ interface Effect {
 }
 
 /** Works out what one rule should be. */
-export class RuleAdviser {
+export class RuleAdvisor {
   private readonly requests: number;
   /** How many callers a fitting limit may touch. */
   private readonly tolerated: number;
@@ -165,11 +156,9 @@ export class RuleAdviser {
 
   private async effectOf(rule: Rule): Promise<Effect> {
     const effect: Effect = { touched: [], refusals: 0 };
-    for (const sequence of this.traffic.sequences) {
-      const refusals = refusalsOf(sequence, rule);
-      if (refusals > 0) effect.touched.push(sequence);
+    for (const [sequence, refusals] of await refusalsOf(this.traffic.sequences, rule, this.yielder)) {
+      effect.touched.push(sequence);
       effect.refusals += refusals;
-      await this.yielder.pause();
     }
     return effect;
   }

@@ -1,6 +1,5 @@
 // Arithmetic on one caller's requests to one rule.
-import { createMemoryLimiter, type Claim } from '@weir/limiter';
-import type { Rate, Rule } from '@weir/policy';
+import type { Rate } from '@weir/policy';
 
 /** In time order. */
 export type Sequence = { atMs: number; cost: number }[];
@@ -29,34 +28,6 @@ export function burstNeededBy(sequence: Sequence, { amount, windowMs }: Rate): n
     needed = Math.max(needed, used);
   }
   return Math.ceil(needed);
-}
-
-/** How many of its requests the rule refuses, as the production limiter counts. */
-export function refusalsOf(sequence: Sequence, { limits, algorithm, maxWaitMs }: Rule): number {
-  let nowMs = 0;
-  const limiter = createMemoryLimiter({ now: () => nowMs });
-  const claims = limits.map((rate): Claim => ({
-    limit: limiter.limit({
-      ...rate,
-      scope: '',
-      algorithm,
-      maxWaitMs,
-      shadow: false,
-      onStoreFailure: 'local',
-    }),
-    caller: '',
-    cost: 0,
-    needs: 0,
-    refused: false,
-    remaining: 0,
-    resetMs: 0,
-    retryAfterMs: 0,
-  }));
-  return sequence.filter(({ atMs, cost }) => {
-    nowMs = atMs;
-    for (const claim of claims) claim.cost = claim.needs = cost;
-    return limiter.take(claims).outcome === 'refused';
-  }).length;
 }
 
 /** The value that this share of the values stays at or below. They must be sorted. */

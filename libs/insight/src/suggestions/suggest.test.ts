@@ -124,7 +124,9 @@ test('callers whose path parameter is a fingerprint get the suggestions that pla
   const rules = [rule('100/min', { by: 'param:id', match: { path: '/reset/{id}' } })];
   const traffic = (idOf) =>
     range(30).flatMap((index) => steady({ ip: address(0), path: concealPath(`/reset/${idOf(index)}`) }, 10));
-  const plain = changes(await suggestionsFor(rules, traffic(String)));
+  const answer = await suggestionsFor(rules, traffic(String));
+  expect(answer.summary).not.toContain('It takes');
+  const plain = changes(answer);
   expect(plain).toMatchObject([['limit', { limit: '12/minute' }]]);
   expect(
     changes(

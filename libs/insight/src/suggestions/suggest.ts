@@ -2,86 +2,92 @@ import type { Suggestion, Suggestions } from '@weir/contracts';
 import type { CallerRecord } from '@weir/engine';
 import { checkDocument, type QuotaDocument, type Rule, type ServicePolicy } from '@weir/policy';
 import { forEachCounted } from '../counted';
-import { BlindSpots } from '../sample/blind-spots';
+import { SampleCoverage } from '../sample/sample-coverage';
 import {
   commonestKind,
-  describeDraw,
-  draw,
+  describeSubsample,
+  subsample,
   MIN_REQUESTS,
   kindsOf,
-  shortfallOf,
-  type Draw,
+  whyTooSmall,
+  type Subsample,
   type Sample,
 } from '../sample/sample';
 import { Yielder } from '../simulation/yielder';
 import { Simulation } from '../simulation/simulation';
 import { counted, roughSpan } from '../wording';
-import { MIN_CALLERS, RuleAdviser, type Advice } from './rule-advice';
+import { MIN_CALLERS, RuleAdvisor, type Advice } from './rule-advice';
 import type { Sequence } from './sequences';
 
-/** Each carries a whole document. */
+/** Few, since each suggestion carries a whole document. */
 const MAX_SUGGESTIONS = 12;
 
-export interface SuggestionQuestion {
+export interface SuggestionInput {
   version: number;
   document: QuotaDocument;
   policy: ServicePolicy;
-  /** That policy, and the other live documents that bear on it. */
+  /** That policy, and the other related live documents. */
   live: readonly ServicePolicy[];
   sample: Sample;
   records?: readonly CallerRecord[];
-  /** Of all traffic since the version went live, not of the sample. */
+  /** Counts of all traffic since the version went live, and not only of the sample. */
   usage: { requests: number; spanMs: number; rulesMet: ReadonlySet<string> };
 }
 
-interface Callers {
+interface RuleCallers {
   /** By location and caller. */
   sequences: Map<string, Sequence>;
   refusedUnderOverrides: Set<string>;
 }
 
-export async function suggest(question: SuggestionQuestion): Promise<Suggestions> {
-  const { document, policy, sample, live } = question;
-  const blindSpots = new BlindSpots(sample, live);
+export async function suggest(input: SuggestionInput): Promise<Suggestions> {
+  const { document, policy, sample, live } = input;
+  const coverage = new SampleCoverage(sample, live);
   const yielder = new Yielder();
   const mainKind = commonestKind(policy.rules);
-  const main = draw(sample, mainKind);
-  const studies = new Map<string, { drawn: Draw; callers: Map<Rule, Callers> }>();
+  const main = subsample(sample, mainKind);
+  const byKind = new Map<string, { sampled: Subsample; callers: Map<Rule, RuleCallers> }>();
   const items: Suggestion[] = [];
 
   for (const [index, rule] of policy.rules.entries()) {
     if (items.length >= MAX_SUGGESTIONS) break;
     const kind = sample.floor === 0 ? mainKind : (kindsOf(rule)[0] ?? mainKind);
-    if (!studies.has(kind)) {
-      const drawn = kind === mainKind ? main : draw(sample, kind);
-      studies.set(kind, { drawn, callers: await callersIn(drawn, question, yielder) });
+    if (!byKind.has(kind)) {
+      const sampled = kind === mainKind ? main : subsample(sample, kind);
+      byKind.set(kind, { sampled, callers: await callersIn(sampled, input, yielder) });
     }
-    const { drawn, callers } = studies.get(kind)!;
+    const { sampled, callers } = byKind.get(kind)!;
     const seen = callers.get(rule);
     const sequences = [...(seen?.sequences.values() ?? [])];
-    const advice = seen ? [] : unusedAdvice(rule, question);
+    const advice = seen ? [] : unusedAdvice(rule, input);
     const isEnough =
-      !shortfallOf(drawn) && sequences.reduce((sum, { length }) => sum + length, 0) >= MIN_REQUESTS;
-    if (seen && isEnough && !blindSpots.reasonFor(rule, policy, kind)) {
+      !whyTooSmall(sampled) && sequences.reduce((sum, { length }) => sum + length, 0) >= MIN_REQUESTS;
+    if (seen && isEnough && !coverage.whyUnjudged(rule, policy, kind)) {
       const refusedUnderOverrides = seen.refusedUnderOverrides.size;
       const traffic = {
         document: document.rules[index]!,
         rule,
         sequences,
         refusedUnderOverrides,
-        spanMs: drawn.spanMs,
+        spanMs: sampled.spanMs,
       };
-      advice.push(...(await new RuleAdviser(traffic, yielder).advise()));
+      advice.push(...(await new RuleAdvisor(traffic, yielder).advise()));
     }
-    items.push(...advice.flatMap((each) => suggestionOf(each, index, question)));
+    items.push(...advice.flatMap((each) => suggestionOf(each, index, input)));
     await yielder.pause();
   }
-  const shortfall = shortfallOf(main);
+  const tooSmall = whyTooSmall(main);
+  // A rule may count by something that the summary doesn't, such as a path parameter.
+  const hasEnoughCallers = [...byKind.values()].some(({ callers }) =>
+    [...callers.values()].some(({ sequences }) => sequences.size >= MIN_CALLERS),
+  );
   const tooFew =
-    main.summary.callers < MIN_CALLERS ? ` It takes ${MIN_CALLERS} callers to suggest a limit.` : '';
+    !hasEnoughCallers && main.summary.callers < MIN_CALLERS
+      ? ` It takes ${MIN_CALLERS} callers to suggest a limit.`
+      : '';
   return {
-    enoughData: !shortfall,
-    summary: shortfall ?? `From ${describeDraw(main)}.${tooFew}`,
+    enoughData: !tooSmall,
+    summary: tooSmall ?? `From ${describeSubsample(main)}.${tooFew}`,
     sample: main.summary,
     items,
   };
@@ -89,14 +95,14 @@ export async function suggest(question: SuggestionQuestion): Promise<Suggestions
 
 /** Whom each rule counted, as the engine finds it. */
 async function callersIn(
-  { entries }: Draw,
-  { live, records }: SuggestionQuestion,
+  { entries }: Subsample,
+  { live, records }: SuggestionInput,
   yielder: Yielder,
-): Promise<Map<Rule, Callers>> {
+): Promise<Map<Rule, RuleCallers>> {
   const simulation = new Simulation({ policies: live, records, isSample: true });
-  const byRule = new Map<Rule, Callers>();
+  const byRule = new Map<Rule, RuleCallers>();
   for (const entry of entries) {
-    const decision = (await simulation.rule(entry.request, entry))?.decision;
+    const decision = (await simulation.decide(entry.request, entry))?.decision;
     forEachCounted(decision ? [...decision.limits, ...decision.shadowLimits] : [], (status, refused) => {
       const {
         rule: { rule },
@@ -116,7 +122,7 @@ async function callersIn(
   return byRule;
 }
 
-function unusedAdvice({ name, limits, upstreams }: Rule, { usage }: SuggestionQuestion): Advice[] {
+function unusedAdvice({ name, limits, upstreams }: Rule, { usage }: SuggestionInput): Advice[] {
   // A rule that blocks is meant to match little, and one with an upstream also routes.
   const hasOtherUse = upstreams.length > 0 || limits.some(({ amount }) => amount === 0);
   if (hasOtherUse || usage.requests < MIN_REQUESTS || usage.rulesMet.has(name)) return [];
@@ -133,9 +139,9 @@ function unusedAdvice({ name, limits, upstreams }: Rule, { usage }: SuggestionQu
 function suggestionOf(
   { replacement, ...advice }: Advice,
   index: number,
-  question: SuggestionQuestion,
+  input: SuggestionInput,
 ): Suggestion[] {
-  const { document, version } = question;
+  const { document, version } = input;
   const rules = document.rules.toSpliced(index, 1, ...(replacement ? [replacement] : []));
   const config = JSON.parse(JSON.stringify({ ...document, rules })) as QuotaDocument;
   if (checkDocument(config).problems.length > 0) return [];

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 
 /** Reports that have not yet been handed on. A report never changes, so sending it again is safe. */
 export class Outbox implements ReportInbox {
-  /** Reports that gave way to newer ones. */
+  /** How many reports were dropped to make room for newer ones. */
   dropped = 0;
   private readonly source = randomUUID();
   private readonly waiting = new Map<string, string>();
@@ -25,9 +25,9 @@ export class Outbox implements ReportInbox {
     this.length += text.length;
   }
 
-  read(most: number): Promise<{ id: string; text: string }[]> {
+  read(max: number): Promise<{ id: string; text: string }[]> {
     const reports = [];
-    for (const [id, text] of this.waiting) if (reports.push({ id, text }) === most) break;
+    for (const [id, text] of this.waiting) if (reports.push({ id, text }) === max) break;
     return Promise.resolve(reports);
   }
 

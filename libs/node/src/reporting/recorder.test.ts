@@ -147,8 +147,8 @@ test('the sample holds no key, query or header that no rule names', async () => 
 });
 
 test.each([
-  ['its own budget', { ofService: 200, inAll: 9999 }],
-  ["all services' budget", { ofService: 9999, inAll: 200 }],
+  ['its own budget', { perService: 200, total: 9999 }],
+  ["all services' budget", { perService: 9999, total: 200 }],
 ])('past %s a busy service keeps whole sequences of fewer callers, and later recovers', (_, budget) => {
   const { send, engine, clock } = node([perAddress], { usage: false });
   const sampler = new Sampler(() => clock.ms, budget);
@@ -176,7 +176,7 @@ test.each([
 
 test('under lasting traffic the sample of all services shrinks to a tenth of its budget a report', () => {
   const { send, engine, clock } = node([perAddress], { usage: false });
-  const sampler = new Sampler(() => clock.ms, { ofService: 9999, inAll: 500 });
+  const sampler = new Sampler(() => clock.ms, { perService: 9999, total: 500 });
   engine.observe((service, _request, _decision, { identity }) => sampler.consider(service, identity, false));
   const kept = range(10).map(() => {
     range(400).forEach((index) => send(address(index)));

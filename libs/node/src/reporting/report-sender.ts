@@ -6,13 +6,13 @@ import appendReport from './append-report.lua';
 
 /** Counters share this Redis, so reports that no control plane collects must not fill it. */
 const STREAM_BYTES: Record<ReportKind, number> = { usage: 32 * 2 ** 20, sample: 8 * 2 ** 20 };
-const STREAM_LIFE_MS: Record<ReportKind, number> = { usage: 7 * 86_400_000, sample: 3_600_000 };
-const FAREWELL_MS = 2000;
+const STREAM_TTL_MS: Record<ReportKind, number> = { usage: 7 * 86_400_000, sample: 3_600_000 };
+const SHUTDOWN_TIMEOUT_MS = 2000;
 
 /** Carries reports to Redis, one after another. A report leaves its outbox only once Redis has confirmed it. */
 export class ReportSender {
   private readonly redis: RedisClient;
-  private readonly rounds: BackgroundTask[];
+  private readonly tasks: BackgroundTask[];
 
   constructor(
     outboxes: Record<ReportKind, ReportInbox>,
@@ -21,7 +21,7 @@ export class ReportSender {
     private readonly streamBytes: Record<ReportKind, number> = STREAM_BYTES,
   ) {
     this.redis = connectRedis(url, { name: 'reports', log });
-    this.rounds = (['usage', 'sample'] as const).map(
+    this.tasks = (['usage', 'sample'] as const).map(
       (kind) =>
         new BackgroundTask(`The ${kind} reports are delayed`, log, () => this.empty(outboxes[kind], kind)),
     );
@@ -29,14 +29,14 @@ export class ReportSender {
   }
 
   async deliver(): Promise<void> {
-    await Promise.all(this.rounds.map((round) => round.run()));
+    await Promise.all(this.tasks.map((task) => task.run()));
   }
 
   /** Delivers what is left, unless Redis takes too long. */
   async close(): Promise<void> {
-    const lastRound = whenReady(this.redis, FAREWELL_MS / 4).then(() => this.deliver());
-    await Promise.race([lastRound, sleep(FAREWELL_MS, undefined, { ref: false })]);
-    for (const round of this.rounds) void round.stop();
+    const lastDelivery = whenReady(this.redis, SHUTDOWN_TIMEOUT_MS / 4).then(() => this.deliver());
+    await Promise.race([lastDelivery, sleep(SHUTDOWN_TIMEOUT_MS, undefined, { ref: false })]);
+    for (const task of this.tasks) void task.stop();
     this.redis.disconnect();
   }
 
@@ -45,7 +45,7 @@ export class ReportSender {
     while (this.redis.status === 'ready') {
       const [report] = await outbox.read(1);
       if (!report) return;
-      const bounds = [this.streamBytes[kind], STREAM_LIFE_MS[kind]];
+      const bounds = [this.streamBytes[kind], STREAM_TTL_MS[kind]];
       await this.redis.eval(appendReport, 1, reportStreams[kind], report.text, ...bounds);
       await outbox.remove([report.id]);
     }

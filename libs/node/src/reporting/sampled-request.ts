@@ -1,6 +1,6 @@
 import type { SampledRequest } from '@weir/contracts';
 import type { Service } from '@weir/engine';
-import { namedBy } from '@weir/insight';
+import { namesInRules } from '@weir/insight';
 import {
   concealPath,
   detached,
@@ -13,17 +13,17 @@ import {
 
 const MAX_TEXT = 512;
 
-export interface NamedFacts {
+export interface SampledFields {
   headers: string[];
   attributes: string[];
 }
 
-export function factsNamedBy(service: Service): NamedFacts {
+export function sampledFieldsOf(service: Service): SampledFields {
   const rules = service.rules.map(({ rule }) => rule);
-  return { headers: namedBy(rules, 'header'), attributes: namedBy(rules, 'attribute') };
+  return { headers: namesInRules(rules, 'header'), attributes: namesInRules(rules, 'attribute') };
 }
 
-/** Envoy's own address says nothing of a descriptor's caller. */
+/** A descriptor's peer is Envoy, so it has a client address only if it states one. */
 export function hasAddress({ request }: RequestIdentity, isDescriptor: boolean): boolean {
   return !isDescriptor || Boolean(request.stated?.ip);
 }
@@ -32,30 +32,30 @@ export function hasAddress({ request }: RequestIdentity, isDescriptor: boolean):
 export function sampledRequest(
   identity: RequestIdentity,
   isDescriptor: boolean,
-  named: NamedFacts,
+  fields: SampledFields,
   atMs: number,
 ): SampledRequest {
   const { method, target, stated } = identity.request;
   const address = hasAddress(identity, isDescriptor) ? identity.address().address : undefined;
   return {
     atMs,
-    method: method && kept(method),
+    method: method && truncated(method),
     path: target && detached(concealPath(target)),
     ip: address === undefined ? undefined : formatAddress(address),
     user: identity.user()?.name.slice('user:'.length),
     key: identity.apiKey()?.name.slice('apiKey:'.length),
     headers: listed([
-      ...valuesOf(named.headers, (name) => headerOf(identity, name)),
+      ...valuesOf(fields.headers, (name) => headerOf(identity, name)),
       ...preflightOf(identity),
     ]),
-    attributes: listed(valuesOf(named.attributes, (name) => ownValue(stated?.attributes, name))),
+    attributes: listed(valuesOf(fields.attributes, (name) => ownValue(stated?.attributes, name))),
     cost: stated?.cost,
     isDescriptor: isDescriptor || undefined,
   };
 }
 
-/** About how many usual requests it weighs. */
-export function loadOf({
+/** What a request takes from the sampling budget: 1, and more if it is long. */
+export function sampleCostOf({
   method = '',
   path = '',
   user = '',
@@ -79,18 +79,18 @@ function preflightOf({ request }: RequestIdentity): [string, string][] {
   if (method === undefined) return [];
   return [
     ['origin', 'null'],
-    ['access-control-request-method', kept(method)],
+    ['access-control-request-method', truncated(method)],
   ];
 }
 
 function valuesOf(names: string[], read: (name: string) => string | undefined): [string, string][] {
   return names.flatMap((name) => {
     const value = read(name);
-    return value === undefined ? [] : [[name, kept(value)] as [string, string]];
+    return value === undefined ? [] : [[name, truncated(value)] as [string, string]];
   });
 }
 
-function kept(text: string): string {
+function truncated(text: string): string {
   return detached(text.slice(0, MAX_TEXT));
 }
 

@@ -2,37 +2,44 @@ import { HIGHEST_RANK, type SampledRequest, type SampleReport } from '@weir/cont
 import type { Service } from '@weir/engine';
 import { rankOf } from '@weir/insight';
 import type { Caller, RequestIdentity } from '@weir/policy';
-import { factsNamedBy, hasAddress, loadOf, sampledRequest, type NamedFacts } from './sampled-request';
+import {
+  sampledFieldsOf,
+  hasAddress,
+  sampleCostOf,
+  sampledRequest,
+  type SampledFields,
+} from './sampled-request';
 
 interface SampleBudget {
   /** Requests of one service in a minute. */
-  ofService: number;
-  /** Requests of all services between two reports, after a quiet spell. */
-  inAll: number;
+  perService: number;
+  /** Requests of all services between two reports: the size of a token bucket. */
+  total: number;
 }
 
-const BUDGET: SampleBudget = { ofService: 10_000, inAll: 15_000 };
-/** The part of `inAll` that comes back with each report. A sampled request costs about as much again as a decision. */
-const RENEWED_PART = 1 / 10;
+const BUDGET: SampleBudget = { perService: 10_000, total: 15_000 };
+/** The share of `total` that is refilled at each report. Sampling a request costs about as much as deciding it. */
+const REFILL_SHARE = 1 / 10;
 const MINUTE_MS = 60_000;
 
 class ServiceSample {
+  /** Callers of a lower rank are not sampled. Each step up halves the callers. */
   floor = 0;
-  /** In this minute. */
+  /** Budget used in this minute. */
   spent = 0;
-  /** Since the last report. */
+  /** Budget used by the requests that wait for the next report. */
   held = 0;
   isActive = true;
   byRank = new Map<number, SampledRequest[]>();
-  named: NamedFacts;
+  fields: SampledFields;
 
   constructor(public service: Service) {
-    this.named = factsNamedBy(service);
+    this.fields = sampledFieldsOf(service);
   }
 
   /** Leaves out half of the callers from now on, and drops what is held of them. */
   thin(): void {
-    for (const request of this.byRank.get(this.floor) ?? []) this.held -= loadOf(request);
+    for (const request of this.byRank.get(this.floor) ?? []) this.held -= sampleCostOf(request);
     this.byRank.delete(this.floor);
     this.floor = Math.min(this.floor + 1, HIGHEST_RANK + 1);
     this.spent /= 2;
@@ -40,8 +47,8 @@ class ServiceSample {
 }
 
 /**
- * Records every request of some callers. A request is taken if its address, its user or its key has been drawn,
- * so that rules of each kind find whole sequences. The busier a service, the fewer callers are drawn.
+ * Records every request of some callers. A request is kept if the rank of its address, user or key is high enough,
+ * so that rules of each kind find whole sequences. The busier a service, the fewer callers are sampled.
  */
 export class Sampler {
   private readonly samples = new Map<string, ServiceSample>();
@@ -53,7 +60,7 @@ export class Sampler {
     private readonly now: () => number,
     private readonly budget: SampleBudget = BUDGET,
   ) {
-    this.maxHeld = budget.inAll;
+    this.maxHeld = budget.total;
     this.minute = Math.floor(now() / MINUTE_MS);
   }
 
@@ -63,7 +70,7 @@ export class Sampler {
     const address = hasAddress(identity, isDescriptor) ? identity.address() : undefined;
     const rank = Math.max(rankIfAny(address), rankIfAny(identity.apiKey()), rankIfAny(identity.user()));
     if (rank >= sample.floor)
-      this.keep(sample, rank, sampledRequest(identity, isDescriptor, sample.named, this.now()));
+      this.keep(sample, rank, sampledRequest(identity, isDescriptor, sample.fields, this.now()));
   }
 
   /** Undefined when no request has come. */
@@ -72,13 +79,13 @@ export class Sampler {
     for (const [service, sample] of this.samples) {
       if (!sample.isActive) continue;
       const { floor, byRank } = sample;
-      // That callers were left out must be known even if none was drawn.
+      // An empty part still tells the control plane the floor, and so that callers were left out.
       if (byRank.size === 0) byRank.set(floor, []);
       for (const [rank, requests] of byRank) parts.push({ service, floor, rank, requests });
       Object.assign(sample, { byRank: new Map(), held: 0, isActive: false });
     }
-    const { inAll } = this.budget;
-    this.maxHeld = Math.min(inAll, this.maxHeld - this.held + inAll * RENEWED_PART);
+    const { total } = this.budget;
+    this.maxHeld = Math.min(total, this.maxHeld - this.held + total * REFILL_SHARE);
     this.held = 0;
     this.renewBudgets();
     return parts.length > 0 ? { parts } : undefined;
@@ -88,7 +95,7 @@ export class Sampler {
     let sample = this.samples.get(service.id);
     if (!sample) this.samples.set(service.id, (sample = new ServiceSample(service)));
     else if (sample.service.rules !== service.rules)
-      Object.assign(sample, { service, named: factsNamedBy(service) });
+      Object.assign(sample, { service, fields: sampledFieldsOf(service) });
     return sample;
   }
 
@@ -96,16 +103,16 @@ export class Sampler {
     const requests = sample.byRank.get(rank);
     if (requests) requests.push(request);
     else sample.byRank.set(rank, [request]);
-    const load = loadOf(request);
-    sample.spent += load;
-    sample.held += load;
-    this.held += load;
-    if (sample.spent > this.budget.ofService) this.thin(sample);
-    while (this.held > this.maxHeld) this.thinBusier();
+    const cost = sampleCostOf(request);
+    sample.spent += cost;
+    sample.held += cost;
+    this.held += cost;
+    if (sample.spent > this.budget.perService) this.thin(sample);
+    while (this.held > this.maxHeld) this.thinBusiest();
   }
 
-  /** All at once: with many services, thinning one makes room for only a few requests. */
-  private thinBusier(): void {
+  /** Thins every service at or above the mean. With many services, thinning one would free too little. */
+  private thinBusiest(): void {
     const holding = [...this.samples.values()].filter(({ held }) => held > 0);
     const mean = this.held / holding.length;
     for (const sample of holding) if (sample.held >= mean) this.thin(sample);
@@ -123,7 +130,7 @@ export class Sampler {
     this.minute = minute;
     for (const [id, sample] of this.samples) {
       if (sample.floor === 0) this.samples.delete(id);
-      else if (sample.spent < this.budget.ofService / 4) sample.floor--;
+      else if (sample.spent < this.budget.perService / 4) sample.floor--;
       sample.spent = 0;
     }
   }

@@ -9,8 +9,8 @@ export function weightOf({ allowed, refused, shadowRefused }: UsageCounts): numb
 }
 
 /**
- * The callers of one rule, with what has not been reported of them. When it is full it forgets the lighter half,
- * so a count can fall short but never be too high, and a caller with one request in 250 stays.
+ * One rule's callers, with their counts since they were last reported. When full, it evicts the half with the
+ * lowest weight. So a count can be too low but never too high, and a caller with one request in 250 stays.
  */
 export class TopCallers {
   private callers = new Map<string, UsageCounts>();
@@ -22,14 +22,14 @@ export class TopCallers {
   countsOf(caller: string): UsageCounts {
     let counts = this.callers.get(caller);
     if (!counts) {
-      if (this.callers.size >= CAPACITY) this.forgetLighterHalf();
+      if (this.callers.size >= CAPACITY) this.evictLighterHalf();
       this.callers.set(caller, (counts = { allowed: 0, refused: 0, shadowRefused: 0 }));
     }
     return counts;
   }
 
-  heaviest(most: number): [caller: string, counts: UsageCounts][] {
-    return [...this.callers].sort(([, one], [, other]) => weightOf(other) - weightOf(one)).slice(0, most);
+  heaviest(max: number): [caller: string, counts: UsageCounts][] {
+    return [...this.callers].sort(([, one], [, other]) => weightOf(other) - weightOf(one)).slice(0, max);
   }
 
   forget(caller: string): void {
@@ -40,7 +40,7 @@ export class TopCallers {
     this.callers.clear();
   }
 
-  private forgetLighterHalf(): void {
+  private evictLighterHalf(): void {
     const weights = new Int32Array(CAPACITY);
     let index = 0;
     for (const counts of this.callers.values()) weights[index++] = weightOf(counts);

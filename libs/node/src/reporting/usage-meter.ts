@@ -4,8 +4,8 @@ import { forEachCounted } from '@weir/insight';
 import { concealCaller } from '@weir/policy';
 import { TopCallers, weightOf } from './top-callers';
 
-/** Those that don't fit go on counting, and have their turn in a later report. */
-const REPORTED_CALLERS = { ofRule: 50, inAll: 1000 };
+/** Callers in one report. The others keep their counts for a later report. */
+const REPORTED_CALLERS = { perRule: 50, total: 1000 };
 const MAX_WAITING_CALLERS = 20_000;
 
 type Row = UsageReport['counts'][number];
@@ -22,10 +22,10 @@ interface Meter {
 /** Turns the engine's running totals into what has happened since the last report, and finds the top callers. */
 export class UsageMeter {
   private readonly meters = new Map<AnyStats, Meter>();
-  /** Outlives a meter, since a request in flight can bring a retired service back. */
+  /** The totals at the last report. Kept after a meter is removed, since a request in flight can still add to them. */
   private readonly reported = new WeakMap<AnyStats, AnyStats>();
 
-  /** Notes a service as it is used, so that even a rule that lives between two reports is in one. */
+  /** Starts metering a service's rules on first use, so that one that is removed before the next report is still in it. */
   count(service: Service, { outcome, limits, shadowLimits }: Decision): void {
     if (this.meters.get(service.stats)?.rules !== service.rules) this.watch(service);
     if (outcome === 'refused') forEachCounted(limits, this.countRefused);
@@ -89,14 +89,17 @@ export class UsageMeter {
 
   private takeCallers(): UsageReport['callers'] {
     const meters = [...this.meters.values()].filter(({ callers }) => callers.size > 0);
-    // With many rules, a few of each are candidates enough.
-    const ofRule = Math.min(REPORTED_CALLERS.ofRule, Math.ceil((2 * REPORTED_CALLERS.inAll) / meters.length));
+    // With many rules, fewer callers of each are sorted, since the report can't hold them all.
+    const perRule = Math.min(
+      REPORTED_CALLERS.perRule,
+      Math.ceil((2 * REPORTED_CALLERS.total) / meters.length),
+    );
     const chosen = meters
       .flatMap((meter) =>
-        meter.callers.heaviest(ofRule).map(([caller, counts]) => ({ meter, caller, counts })),
+        meter.callers.heaviest(perRule).map(([caller, counts]) => ({ meter, caller, counts })),
       )
       .sort((one, other) => weightOf(other.counts) - weightOf(one.counts))
-      .slice(0, REPORTED_CALLERS.inAll);
+      .slice(0, REPORTED_CALLERS.total);
     for (const { meter, caller } of chosen) meter.callers.forget(caller);
     if (meters.reduce((sum, { callers }) => sum + callers.size, 0) > MAX_WAITING_CALLERS) {
       for (const { callers } of meters) callers.clear();

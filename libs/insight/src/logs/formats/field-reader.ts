@@ -11,13 +11,13 @@ const NO_VALUE = /^(?:-|REDACTED)?$/;
 
 export type NamedEntry = LogEntry & { message?: string; logger?: string };
 
-type Role = FieldRole | `header:${string}`;
-type Found = Map<Role, [value: string | number, rank: number]>;
+type FieldOrHeader = FieldRole | `header:${string}`;
+type Found = Map<FieldOrHeader, [value: string | number, rank: number]>;
 /** How to read an object's fields: as they are, as headers, or with the object's name before theirs. */
 type Nesting = 'plain' | 'headers' | 'dotted';
 
 interface FieldMeaning {
-  roles: [role: Role, rank: number][];
+  roles: [role: FieldOrHeader, rank: number][];
   nesting: Nesting | undefined;
 }
 
@@ -33,7 +33,7 @@ export class FieldReader {
 
   constructor(wantedHeaders: readonly string[]) {
     let rank = 0;
-    const add = (name: string, role: Role): void => {
+    const add = (name: string, role: FieldOrHeader): void => {
       this.roles.set(normalized(name), [...(this.roles.get(normalized(name)) ?? []), [role, rank++]]);
       if (name.includes('.')) this.nestings.set(normalized(name.split('.')[0]!), 'dotted');
     };

@@ -1,5 +1,5 @@
 import { isRecord } from '@weir/policy';
-import type { PastRequest } from '../../simulation/past-request';
+import type { RecordedRequest } from '../../simulation/recorded-request';
 import { FieldReader, type NamedEntry } from './field-reader';
 import { requestOf, type LogEntry } from './log-entry';
 import { DEFAULT_W3C_FIELDS, KEY_VALUE_FORMATS, TEXT_FORMATS, WRAPPERS } from './text-formats';
@@ -38,7 +38,7 @@ export class LineParser {
     this.fields = new FieldReader(wantedHeaders);
   }
 
-  parse(wrapped: string, outerTime?: Time, depth = 0): PastRequest | undefined {
+  parse(wrapped: string, outerTime?: Time, depth = 0): RecordedRequest | undefined {
     if (wrapped.length < MIN_LINE_LENGTH) return undefined;
     let line = wrapped.includes('\x1b') ? wrapped.replace(COLOUR, '') : wrapped;
     let time = outerTime;
@@ -56,7 +56,7 @@ export class LineParser {
     return undefined;
   }
 
-  private parseText(line: string, time: Time): PastRequest | undefined {
+  private parseText(line: string, time: Time): RecordedRequest | undefined {
     for (const format of TEXT_FORMATS) {
       const entry = readTextLine(line, format, this.wantedHeaders);
       if (entry) return this.accept(format.name, entry, time);
@@ -64,7 +64,7 @@ export class LineParser {
     return undefined;
   }
 
-  private parseNamed(line: string, time: Time): PastRequest | undefined {
+  private parseNamed(line: string, time: Time): RecordedRequest | undefined {
     const w3cEntry = this.readW3c(line);
     if (w3cEntry) return this.accept('W3C', w3cEntry, time);
     const format = KEY_VALUE_FORMATS.find(({ pattern }) => pattern.test(line));
@@ -95,11 +95,11 @@ export class LineParser {
   }
 
   /** The object may have an unknown prefix, or a comma after it. */
-  private parseJson(line: string, time: Time, depth: number): PastRequest | undefined {
+  private parseJson(line: string, time: Time, depth: number): RecordedRequest | undefined {
     const start = line.search(OBJECT_START);
     const entry = start < 0 ? undefined : this.readJson(line.slice(start, line.lastIndexOf('}') + 1));
     if (!entry || OTHER_CADDY_LOG.test(entry.logger ?? '')) return undefined;
-    const inner = (): PastRequest | undefined =>
+    const inner = (): RecordedRequest | undefined =>
       entry.message !== undefined && depth < MAX_JSON_DEPTH
         ? this.parse(entry.message.trim(), entry.time ?? time, depth + 1)
         : undefined;
@@ -119,7 +119,7 @@ export class LineParser {
     }
   }
 
-  private accept(format: string, entry: LogEntry, time: Time): PastRequest | undefined {
+  private accept(format: string, entry: LogEntry, time: Time): RecordedRequest | undefined {
     const request = requestOf(entry, time);
     if (request) this.formats.set(format, (this.formats.get(format) ?? 0) + 1);
     return request;

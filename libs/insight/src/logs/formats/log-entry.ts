@@ -1,5 +1,5 @@
 import { parseAddress, parseRange, rangeSetOf } from '@weir/policy';
-import type { PastRequest } from '../../simulation/past-request';
+import type { RecordedRequest } from '../../simulation/recorded-request';
 import { parseLogTime } from './log-time';
 
 /** What one line says of a request, in any format, before it is checked. */
@@ -35,13 +35,13 @@ const PRIVATE_RANGES = rangeSetOf(
 );
 
 /** Undefined for an entry without a time or a path. `wrapperTime` serves formats that have no time of their own. */
-export function requestOf(entry: LogEntry, wrapperTime: LogEntry['time']): PastRequest | undefined {
+export function requestOf(entry: LogEntry, wrapperTime: LogEntry['time']): RecordedRequest | undefined {
   const { time = wrapperTime, date, query } = entry;
   const atMs = parseLogTime(date && TIME_OF_DAY.test(String(time)) ? `${date} ${time}` : time);
   const requestLine = entry.request === undefined ? null : REQUEST_LINE.exec(entry.request);
   const path = requestLine?.[2] ?? entry.path?.replace(ROUTE_METHOD, '');
   if (atMs === undefined || path === undefined) return undefined;
-  const request: PastRequest = {
+  const request: RecordedRequest = {
     atMs,
     method: requestLine?.[1] ?? entry.method,
     path: query && !path.includes('?') ? `${path}?${query.replace(/^\?/, '')}` : path,
@@ -62,7 +62,7 @@ export function clientOf(logged: string): string {
   return first.includes(':') ? first.replace(IPV4_WITH_PORT, '$1') : first;
 }
 
-function addForwardedFor(request: PastRequest, forwardedFor: string): void {
+function addForwardedFor(request: RecordedRequest, forwardedFor: string): void {
   let header = forwardedFor;
   if (request.ip === undefined) {
     // Envoy and Heroku log only this list, with their peer at its end. Private addresses there are a site's own proxies.

@@ -6,19 +6,19 @@ const EPOCH = /^\d{9,19}(\.\d+)?$/;
 /** As seconds this is the year 5138, and as milliseconds 1973. */
 const LATEST_SECONDS = 1e11;
 
-const MAX_REMEMBERED = 500;
+const MAX_CACHED = 500;
 
-/** Neighbouring lines share a few times. */
-const remembered = new Map<string, number | undefined>();
+/** A cache, since neighbouring lines mostly have the same timestamp. */
+const cache = new Map<string, number | undefined>();
 
 /** Milliseconds since 1970, of a time as servers log it. One without a zone is taken as UTC. */
 export function parseLogTime(time: unknown): number | undefined {
   if (typeof time === 'number') return fromEpoch(time);
   if (typeof time !== 'string') return undefined;
-  let ms = remembered.get(time);
+  let ms = cache.get(time);
   if (ms === undefined) {
-    if (remembered.size >= MAX_REMEMBERED) remembered.clear();
-    remembered.set(time, (ms = parseText(time.trim())));
+    if (cache.size >= MAX_CACHED) cache.clear();
+    cache.set(time, (ms = parseText(time.trim())));
   }
   return ms;
 }

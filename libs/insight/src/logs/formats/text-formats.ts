@@ -3,7 +3,7 @@
 
 export interface TextFormat {
   name: string;
-  /** Its groups are named as the fields of a `LogEntry`, or `sender`, `referer` and `agent`. */
+  /** Its groups are named as the fields of a `LogEntry`, or `client`, `referer` and `agent`. */
   pattern: RegExp;
   /** How it writes special characters: with the byte in hex as the first group, or the character as the second. */
   escape?: RegExp;
@@ -33,7 +33,7 @@ export const TEXT_FORMATS: readonly TextFormat[] = [
     // nginx, ingress-nginx, Apache, Traefik, Kong, APISIX, Varnish, Fastly and AWS API Gateway.
     name: 'common or combined',
     pattern: pattern(
-      raw`(?<sender>.{1,1000}?)[ \t]{1,8}\[(?<time>[^\]]{10,40})\](?: (?<host>[\w.:-]{1,260}))?`,
+      raw`(?<client>.{1,1000}?)[ \t]{1,8}\[(?<time>[^\]]{10,40})\](?: (?<host>[\w.:-]{1,260}))?`,
       raw`[ \t]*${quoted('request')}[ \t]+(?:\d{3}|-)(?!\S)`,
       raw`(?:[ \t]+\S+[ \t]+${quoted('referer')}[ \t]+${quoted('agent')}`,
       raw`(?:[ \t]+"(?<forwardedFor>[\da-fA-F.:, ]{3,})")?)?`,

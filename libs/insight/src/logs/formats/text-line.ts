@@ -2,7 +2,7 @@ import type { LogEntry } from './log-entry';
 import type { TextFormat } from './text-formats';
 
 const ANONYMOUS = /^\S+ - -$/;
-/** Where a line was cut and the next one written onto it, the start of the first stands before the second's time. */
+/** Two lines run together, the first cut short: its start would be taken for the second's client. */
 const CUT_LINE = / - \S+ \[\d/;
 /** Older releases of ingress-nginx repeat the client: `CLIENT - [CLIENT] - USER`. */
 const REPEATED_CLIENT = / - \[[\da-f.:, ]{1,200}\](?= - )/;
@@ -18,16 +18,16 @@ export function readTextLine(
 ): LogEntry | undefined {
   const groups = pattern.exec(line)?.groups;
   if (!groups) return undefined;
-  const sender = groups.sender === undefined ? groups : parseSender(groups.sender);
-  if (!sender) return undefined;
+  const client = groups.client === undefined ? groups : parseClientFields(groups.client);
+  if (!client) return undefined;
   const entry: LogEntry = {
     time: groups.time ?? groups.responseTime,
     request: valueOf(groups.request, escape),
     method: groups.method,
     path: groups.path,
-    ip: sender.ip,
-    user: valueOf(sender.user, escape),
-    host: valueOf(groups.host ?? sender.host),
+    ip: client.ip,
+    user: valueOf(client.user, escape),
+    host: valueOf(groups.host ?? client.host),
     forwardedFor: valueOf(groups.forwardedFor),
     headers: undefined,
   };
@@ -50,7 +50,7 @@ function valueOf(text: string | undefined, escape?: RegExp): string | undefined 
 }
 
 /** `CLIENT IDENT USER`, perhaps after a virtual host or an unknown prefix. A user's name may hold spaces. */
-function parseSender(logged: string): { host?: string; ip: string; user?: string } | undefined {
+function parseClientFields(logged: string): { host?: string; ip: string; user?: string } | undefined {
   if (ANONYMOUS.test(logged))
     return { host: undefined, ip: logged.slice(0, -' - -'.length), user: undefined };
   const text = logged.replace(REPEATED_CLIENT, '');

@@ -1,7 +1,7 @@
 import type { Rule } from '@weir/policy';
 
 /** The headers or attributes that rules match on or count by, each once. */
-export function namedBy(rules: readonly Rule[], kind: 'header' | 'attribute'): string[] {
+export function namesInRules(rules: readonly Rule[], kind: 'header' | 'attribute'): string[] {
   const names = rules.flatMap(({ match, by }) => [
     ...Object.keys(kind === 'header' ? match.headers : match.attributes),
     ...by.flatMap((source) => (source.kind === kind ? source.name : [])),

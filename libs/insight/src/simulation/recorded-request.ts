@@ -1,26 +1,26 @@
 import type { SampledRequest } from '@weir/contracts';
 import type { KnownSegments, RequestFacts, StatedFacts } from '@weir/policy';
 
-/** A request from a log or from the sample. Only in a log's does `path` have a query. */
-export interface PastRequest extends SampledRequest {
+/** A request from a log or from the sample. In a log, `path` may have a query. */
+export interface RecordedRequest extends SampledRequest {
   host?: string;
   /** The key itself, where a log holds it. */
   apiKey?: string;
 }
 
-export class PastFacts implements RequestFacts {
+export class RecordedFacts implements RequestFacts {
   readonly method: string | undefined;
   readonly target: string | undefined;
   readonly peer: string;
   readonly peerIsGateway = true;
   readonly stated: StatedFacts;
-  private readonly headers: PastRequest['headers'];
+  private readonly headers: RecordedRequest['headers'];
 
   /**
-   * Of a request that came through a trusted proxy, the engine finds the client in `X-Forwarded-For`.
+   * With `viaProxy`, `request.ip` is a trusted proxy, and the engine finds the client in `X-Forwarded-For`.
    * `knownSegments` is given for the sample, whose paths hold fingerprints.
    */
-  constructor(request: PastRequest, viaProxy: boolean, knownSegments?: KnownSegments) {
+  constructor(request: RecordedRequest, viaProxy: boolean, knownSegments?: KnownSegments) {
     const { ip, user, apiKey, key, attributes, cost } = request;
     this.method = request.method;
     this.target = request.path && (knownSegments?.pathToMatch(request.path) ?? request.path);

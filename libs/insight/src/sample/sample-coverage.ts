@@ -1,25 +1,25 @@
 import { isSecretHeader, type Rule, type ServicePolicy } from '@weir/policy';
 import { isDeepStrictEqual } from 'node:util';
-import { namedBy } from '../named-facts';
+import { namesInRules } from '../names-in-rules';
 import { kindsOf, type CallerKind, type Sample } from './sample';
 
 const NOUNS: Record<CallerKind, string> = { apiKey: 'API key', user: 'user', ip: 'address' };
 
 /** Whether a sample made under the earlier document lacks something that one made under the later holds. */
-export function recordsLess(earlier: ServicePolicy | undefined, later: ServicePolicy): boolean {
+export function samplesFewerFields(earlier: ServicePolicy | undefined, later: ServicePolicy): boolean {
   // A new service has no earlier requests. A new shared quota has those of its services.
   if (!earlier && !later.appliesTo) return false;
   const namesMore = (['header', 'attribute'] as const).some((kind) => {
-    const named = new Set(namedBy(earlier?.rules ?? [], kind));
-    return namedBy(later.rules, kind).some((name) => !named.has(name));
+    const named = new Set(namesInRules(earlier?.rules ?? [], kind));
+    return namesInRules(later.rules, kind).some((name) => !named.has(name));
   });
   return (
     namesMore || (!!earlier && !isDeepStrictEqual([earlier.apiKey, earlier.user], [later.apiKey, later.user]))
   );
 }
 
-/** Knows which rules the sample holds too little to judge. */
-export class BlindSpots {
+/** Finds the rules whose effect can't be told from the sample. */
+export class SampleCoverage {
   private readonly recorded: Record<'header' | 'attribute', Set<string>>;
 
   /** `live` are the documents under which the sample was recorded. */
@@ -29,13 +29,13 @@ export class BlindSpots {
   ) {
     const rules = live.flatMap((policy) => policy.rules);
     this.recorded = {
-      header: new Set(namedBy(rules, 'header')),
-      attribute: new Set(namedBy(rules, 'attribute')),
+      header: new Set(namesInRules(rules, 'header')),
+      attribute: new Set(namesInRules(rules, 'attribute')),
     };
   }
 
-  /** Undefined for a rule that can be judged on a draw of that kind of caller. */
-  reasonFor(rule: Rule, policy: ServicePolicy, kind: CallerKind): string | undefined {
+  /** Undefined for a rule that can be judged on a subsample of that kind of caller. */
+  whyUnjudged(rule: Rule, policy: ServicePolicy, kind: CallerKind): string | undefined {
     if (rule.unit !== undefined) return `The sample doesn't hold what requests cost in ${rule.unit}.`;
     return (
       this.missingFact(rule, policy) ?? this.changedIdentity(rule, policy) ?? this.partialCount(rule, kind)
@@ -44,7 +44,7 @@ export class BlindSpots {
 
   private missingFact(rule: Rule, policy: ServicePolicy): string | undefined {
     for (const kind of ['header', 'attribute'] as const) {
-      const missing = namedBy([rule], kind).find((name) => !this.recorded[kind].has(name));
+      const missing = namesInRules([rule], kind).find((name) => !this.recorded[kind].has(name));
       if (missing)
         return `The ${kind} ${missing} isn't recorded until a live rule names it, as a shadow rule can.`;
     }
