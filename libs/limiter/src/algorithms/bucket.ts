@@ -1,5 +1,5 @@
 import { CounterState } from './counter-state';
-import { MAX_DEBT_MS, type LimitParameters } from './parameters';
+import { MAX_DEBT_MS, SMALL_CLOCK_STEP_MS, type LimitParameters } from './parameters';
 
 /**
  * Token and leaky buckets. `level` is what has been used and not yet refilled. One unit adds `windowMs` to it, and
@@ -16,7 +16,9 @@ export class BucketState extends CounterState {
   private returned = 0;
 
   advance(params: LimitParameters, now: number): void {
-    const elapsed = Math.max(0, now - this.now);
+    const { windowMs } = params.spec;
+    let elapsed = now - this.now;
+    if (elapsed < 0) elapsed = -elapsed > Math.max(windowMs, SMALL_CLOCK_STEP_MS) ? windowMs : 0;
     const level = Math.max(0, this.level - elapsed * this.amount);
     if (this.excess > 0) {
       const total = this.level + this.excess - elapsed * this.excessAmount;

@@ -3,6 +3,12 @@ import type { Limit, LimitSpec } from '../types';
 /** Debt is recorded up to what refills in this time, which bounds how long a counter is kept. */
 export const MAX_DEBT_MS = 31 * 86_400_000;
 
+/**
+ * A clock that steps back by no more than this gives no caller anything. Use that is dated further ahead, and by more
+ * than a window, was counted by a wrong clock: its age is unknown, so it is taken to be one window old.
+ */
+export const SMALL_CLOCK_STEP_MS = 60_000;
+
 /** A limit's numbers as the algorithms use them. */
 export class LimitParameters implements Limit {
   /** The most units that there can be room for. For a leaky bucket, its places in the queue. */

@@ -1,5 +1,5 @@
 import { CounterState } from './counter-state';
-import type { LimitParameters } from './parameters';
+import { SMALL_CLOCK_STEP_MS, type LimitParameters } from './parameters';
 
 /** A sliding log. Each entry holds a running total, so a cost of any size takes one entry. */
 export class SlidingLogState extends CounterState {
@@ -15,6 +15,7 @@ export class SlidingLogState extends CounterState {
     this.params = params;
     this.now = now;
     const { times, totals } = this;
+    if (times.length > 0 && times[times.length - 1]! > now) this.stepBack();
     while (this.oldest < times.length && times[this.oldest]! <= now - params.spec.windowMs) {
       this.expired = totals[this.oldest++]!;
     }
@@ -46,7 +47,7 @@ export class SlidingLogState extends CounterState {
     const { times, totals } = this;
     this.total = Math.max(this.expired, this.total + units);
     if (units > 0) {
-      times.push(Math.max(this.now, times.at(-1) ?? 0));
+      times.push(this.now);
       totals.push(this.total);
       return;
     }
@@ -93,5 +94,15 @@ export class SlidingLogState extends CounterState {
     this.totals = saved.filter((_, at) => at % 2 === 1);
     this.total = this.totals.at(-1) ?? 0;
     this.oldest = this.expired = 0;
+  }
+
+  /** The clock has gone back. Entries that are far ahead of it are dropped, and the others count as made now. */
+  private stepBack(): void {
+    const { times, totals, now } = this;
+    const latest = now + Math.max(this.params.spec.windowMs, SMALL_CLOCK_STEP_MS);
+    const kept = Math.max(this.oldest, times.findLastIndex((time) => time <= latest) + 1);
+    times.length = totals.length = kept;
+    this.total = kept > this.oldest ? totals[kept - 1]! : this.expired;
+    times.fill(now, times.findLastIndex((time) => time <= now) + 1);
   }
 }

@@ -1,6 +1,6 @@
 import type { Rate } from '@weir/policy';
 import { CounterState } from './counter-state';
-import { MAX_DEBT_MS, type LimitParameters } from './parameters';
+import { MAX_DEBT_MS, SMALL_CLOCK_STEP_MS, type LimitParameters } from './parameters';
 
 /** Windows are numbered from the start of 1970. */
 function windowAt({ calendarMonth, windowMs }: Rate, time: number): number {
@@ -30,7 +30,8 @@ export class WindowState extends CounterState {
     this.params = params;
     this.now = now;
     const passed = windowAt(params.spec, now) - this.index;
-    if (passed <= 0) return;
+    if (passed === 0) return;
+    if (passed < 0) return this.stepBackTo(this.index + passed);
     const used = this.usedIn(passed);
     this.previous = this.usedBefore(passed);
     this.used = used;
@@ -93,6 +94,22 @@ export class WindowState extends CounterState {
 
   load([index = 0, used = 0, debt = 0, previous = 0]: readonly number[]): void {
     Object.assign(this, { index, used, debt, previous });
+  }
+
+  /** The clock has gone back to the window `current`, which is before this state's. */
+  private stepBackTo(current: number): void {
+    const { capacity, spec } = this.params;
+    if (startOf(spec, this.index) - this.now <= SMALL_CLOCK_STEP_MS) {
+      // In the current window, the count could end a moment later, and the caller would gain a window's amount.
+      this.index = current + 1;
+      return;
+    }
+    if (this.index > current + 1) {
+      this.used = this.carry();
+      this.debt = Math.max(0, this.used - capacity);
+      this.previous = 0;
+    }
+    this.index = current;
   }
 
   /** The debt that the next window inherits. If the amount has been raised, it covers some of the debt. */

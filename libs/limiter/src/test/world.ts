@@ -48,6 +48,8 @@ export async function counterKeys(client: RedisClient) {
 /** Virtual time, in which production limiters run the production script on a real Redis. */
 export class World {
   now = START;
+  /** How far the clock of Redis and of the memory limiters is ahead of `now`. */
+  countingClockStepMs = 0;
   storeIsDown = false;
   /** What the network swallows, until the connection is given up. */
   swallows: 'calls' | 'replies' | undefined;
@@ -80,7 +82,7 @@ export class World {
   }
 
   memoryLimiter(maxCounters?: number) {
-    return createMemoryLimiter({ now: () => this.now, maxCounters });
+    return createMemoryLimiter({ now: () => this.now + this.countingClockStepMs, maxCounters });
   }
 
   node({
@@ -124,7 +126,7 @@ export class World {
               keys.length,
               ...keys,
               batch,
-              this.now,
+              this.now + this.countingClockStepMs,
             );
             if (!swallows) later(delay('reply'), () => resolve(reply as Buffer));
           });

@@ -28,8 +28,11 @@ function Bucket.load(stored, params)
     level, at, amount, capacity, state.returned, excess, state.excessAmount = decode(BUCKET_EXCESS, stored)
   end
   local elapsed = now - at
-  -- After a failover to a server whose clock is behind, refilling goes on from that clock.
-  if elapsed < 0 then elapsed, state.changed = 0, true end
+  -- The clock has gone back, as after a failover to a server that is behind. Refilling goes on from the new time.
+  if elapsed < 0 then
+    elapsed = -elapsed > max(params.windowMs, SMALL_CLOCK_STEP_MS) and params.windowMs or 0
+    state.changed = true
+  end
   if level > elapsed * amount then state.level = level - elapsed * amount end
   if excess then
     excess = min(excess, level + excess - elapsed * state.excessAmount - state.level)

@@ -20,7 +20,7 @@ end
 local function append(state, units, time)
   local newest = state.newest
   local entry = { total = units, units = units, time = time }
-  if newest then entry.total, entry.time = newest.total + units, max(time, newest.time) end
+  if newest then entry.total = newest.total + units end
   call('ZADD', state.key, entry.time, encode(ENTRY, entry.total, units))
   state.oldest, state.newest = state.oldest or entry, entry
 end
@@ -52,10 +52,19 @@ local function removeOldest(state, units)
   readEnds(state)
 end
 
+local function stepBack(state, params)
+  local key = state.key
+  call('ZREMRANGEBYSCORE', key, now + max(params.windowMs, SMALL_CLOCK_STEP_MS) + 0.001, '+inf')
+  for _, member in ipairs(call('ZRANGE', key, now, '+inf', 'BYSCORE')) do call('ZADD', key, now, member) end
+  readEnds(state)
+  state.changed = true
+end
+
 function Log.load(_, params, key)
   call('ZREMRANGEBYSCORE', key, '-inf', now - params.windowMs)
   local state = { params = params, key = key, pending = 0, changed = false }
   readEnds(state)
+  if state.newest and state.newest.time > now then stepBack(state, params) end
   return state
 end
 

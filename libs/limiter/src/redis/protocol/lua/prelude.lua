@@ -2,7 +2,8 @@
 local call, encode, decode, format = redis.call, struct.pack, struct.unpack, string.format
 local floor, ceil, min, max = math.floor, math.ceil, math.min, math.max
 
-local MAX_DEBT_MS = 31 * 86400000
+-- As in algorithms/parameters.ts.
+local MAX_DEBT_MS, SMALL_CLOCK_STEP_MS = 31 * 86400000, 60000
 
 local clock = call('TIME')
 local now = clock[1] * 1000 + clock[2] / 1000

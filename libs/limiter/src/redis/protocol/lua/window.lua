@@ -33,6 +33,19 @@ local function usedBefore(state, params, ahead)
   return min(params.capacity, ahead == 0 and state.previous or usedIn(state, params, ahead - 1))
 end
 
+local function stepBackTo(state, params, current)
+  if startOf(params, state.index) - now <= SMALL_CLOCK_STEP_MS then
+    state.index = current + 1
+  else
+    if state.index > current + 1 then
+      state.used, state.previous = carry(state, params), 0
+      state.debt = max(0, state.used - params.capacity)
+    end
+    state.index = current
+  end
+  state.changed = true
+end
+
 function Window.load(stored, params)
   local index = currentWindow(params)
   local state = { params = params, index = index, used = 0, debt = 0, previous = 0, pending = 0, changed = false }
@@ -42,6 +55,8 @@ function Window.load(stored, params)
   if passed > 0 then
     state.used, state.previous = usedIn(state, params, passed), usedBefore(state, params, passed)
     state.index, state.debt, state.changed = index, max(0, state.used - params.capacity), true
+  elseif passed < 0 then
+    stepBackTo(state, params, index)
   end
   return state
 end
