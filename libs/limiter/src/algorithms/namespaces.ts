@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import type { LimitSpec } from '../types';
 
 /** 108 bits, in base64url. */
-const DIGEST_LENGTH = 18;
+export const DIGEST_LENGTH = 18;
 /** A longer caller is keyed by its digest, so that an entry's size is bounded. */
 const MAX_CALLER_KEY_LENGTH = 160;
 

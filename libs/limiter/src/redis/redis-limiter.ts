@@ -18,6 +18,7 @@ import { Charges } from './outage/charges';
 import type { OutageContext } from './outage/circuit-breaker';
 import { CircuitBreakers } from './outage/circuit-breakers';
 import { Fallback } from './outage/fallback';
+import { TrafficShares } from './outage/traffic-shares';
 import { SingleWrite } from './outage/write';
 import type { Store } from './protocol/store';
 
@@ -62,6 +63,7 @@ export class RedisLimiter implements Limiter {
       timeoutMs: storeTimeoutMs,
       stats: this.totals,
       fallback: new Fallback(),
+      shares: new TrafficShares(store, clock, () => this.breakers.allClosed),
       leases: new LeaseKeeper(clock),
       backlogRoom: new FairShare(MAX_BACKLOG_WRITES),
       droppedCharges: new ThrottledWarning(log, () => clock.now()),
@@ -140,7 +142,7 @@ export class RedisLimiter implements Limiter {
   }
 
   setWorkerCount(workers: number): void {
-    this.context.fallback.workers = Math.max(1, workers);
+    this.context.shares.setWorkerCount(Math.max(1, workers));
   }
 
   stats(): LimiterStats {
@@ -153,6 +155,7 @@ export class RedisLimiter implements Limiter {
   }
 
   async close(): Promise<void> {
+    this.context.shares.stop();
     await this.breakers.shutDown(() => this.context.leases.releaseAll());
     this.context.droppedCharges.flush();
   }
@@ -175,10 +178,12 @@ export class RedisLimiter implements Limiter {
     return counter;
   }
 
+  /** For charges and resets. A charge counts as traffic. */
   private withCounters(claims: readonly Claim[]): { claim: Claim; counter: Counter }[] {
     const now = this.context.clock.now();
     return claims.flatMap((claim) => {
       const counter = this.counterOf(claim, now);
+      if (claim.cost > 0) counter?.addTraffic(claim.cost, now);
       return counter ? [{ claim, counter }] : [];
     });
   }

@@ -2,7 +2,7 @@ import { connectRedis, whenReady, type RedisClient } from '@weir/redis';
 import { startRedis, type RedisServer } from '@weir/testing';
 import { createMemoryLimiter } from '../memory/memory-limiter';
 import type { Clock } from '../redis/batching/clock';
-import { script } from '../redis/protocol/script';
+import { script, trafficScript } from '../redis/protocol/script';
 import { RedisLimiter } from '../redis/redis-limiter';
 import { StoreError, type Store } from '../redis/protocol/store';
 import { log } from './claims';
@@ -40,9 +40,9 @@ export function useRedis() {
   return redis;
 }
 
-/** Leaves out the partitions' receipts. */
+/** Leaves out receipts and traffic reports. */
 export async function counterKeys(client: RedisClient) {
-  return (await client.keys('*')).filter((key) => !key.includes('ran:'));
+  return (await client.keys('*')).filter((key) => !/ran:|traffic:/.test(key));
 }
 
 /** Virtual time, in which production limiters run the production script on a real Redis. */
@@ -96,10 +96,7 @@ export class World {
     let alive = true;
     const later = (delayMs: number, action: () => void) => this.schedule(delayMs, () => alive && action());
     const clock: Clock = { now: () => this.now + skewMs, after: later, soon: (action) => later(0, action) };
-    const sha = this.client.script(
-      'LOAD',
-      edit(script).replace("call('TIME')", '{ 0, ARGV[2] }').replace('clock[2] / 1000', 'clock[2]'),
-    );
+    const sha = this.client.script('LOAD', withClockIn('ARGV[2]', edit(script)));
 
     // As on a socket, nothing overtakes.
     const last = { arrival: 0, reply: 0 };
@@ -113,6 +110,16 @@ export class World {
       shardOf: () => undefined,
       onConnectionChange: (listener) => listener(),
       close() {},
+      exchangeTraffic: (keys, line, roundMs) =>
+        new Promise((resolve, reject) => {
+          if (this.storeIsDown || this.swallows) return reject(new Error('it is down'));
+          later(0, async () => {
+            const args = [...keys, line, roundMs, this.now + this.countingClockStepMs];
+            // Its keys would expire on the real clock.
+            const text = withClockIn('ARGV[3]', trafficScript).replace('3 * roundMs', '600000');
+            resolve((await this.client.eval(text, keys.length, ...args)) as [number, string]);
+          });
+        }),
       run: (_, keys, batch) =>
         new Promise((resolve, reject) => {
           if (this.storeIsDown) return reject(new StoreError('not-run', 'it is down'));
@@ -146,3 +153,8 @@ export class World {
 }
 
 const promisesSettled = () => new Promise((resolve) => process.nextTick(resolve));
+
+/** Makes a script read its time, in milliseconds, from an argument. */
+function withClockIn(argument: string, text: string) {
+  return text.replace(/(redis\.)?call\('TIME'\)/, `{ 0, ${argument} }`).replace('clock[2] / 1000', 'clock[2]');
+}

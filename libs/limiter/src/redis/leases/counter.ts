@@ -2,6 +2,7 @@ import type { Claim } from '../../types';
 import type { ChargeSum, ChargeTarget } from '../outage/charges';
 import type { CircuitBreaker } from '../outage/circuit-breaker';
 import type { FallbackState } from '../outage/settlement';
+import type { MeasuredCounter, Traffic } from '../outage/traffic-meter';
 import type { OperationResult, RedisLimit } from '../protocol/operations';
 import { Demand, MAX_CACHED_REFUSAL_MS } from './demand';
 import type { LeasedLimit } from './leased-limit';
@@ -13,9 +14,11 @@ const BUSY_CLAIMS = 20;
 const MAX_RECENT_CLAIMS = 25;
 /** After a pause this long, a caller is quiet at once. */
 const PAUSE_MS = 250;
+/** A caller's traffic is measured from this claim on, so that one that comes only once costs nothing. */
+const CLAIMS_BEFORE_MEASURING = 3;
 
 /** What a worker holds and knows of one counter in Redis. docs/leases.md shows its states. */
-export class Counter implements ChargeTarget {
+export class Counter implements ChargeTarget, MeasuredCounter {
   used = 0;
   knownAt = 0;
   lease: Payment<Counter> | undefined = undefined;
@@ -23,12 +26,14 @@ export class Counter implements ChargeTarget {
   demand: Demand | undefined = undefined;
   fallback: FallbackState | undefined = undefined;
   chargeSum: ChargeSum | undefined = undefined;
+  traffic: Traffic | undefined = undefined;
   isEvicted = false;
   /** Earlier payments that hold refunds, which have yet to be sent. */
   private refunded: Set<Payment> | undefined = undefined;
   /** Drains by `BUSY_CLAIMS` a second. */
   private recentClaims = 0;
   private touchedAt = 0;
+  private unmeasuredClaims = 0;
 
   constructor(
     public limit: LeasedLimit<Counter>,
@@ -45,13 +50,22 @@ export class Counter implements ChargeTarget {
   }
 
   /** Counts a claim, and updates whether the caller is busy. */
-  touch(now: number): void {
+  touch(cost: number, now: number): void {
+    this.addTraffic(cost, now);
     const gapMs = now - this.touchedAt;
     const earlier = gapMs < PAUSE_MS ? Math.max(0, this.recentClaims - (gapMs * BUSY_CLAIMS) / 1000) : 0;
     this.touchedAt = now;
     this.recentClaims = Math.min(earlier + 1, MAX_RECENT_CLAIMS);
     if (this.recentClaims > BUSY_CLAIMS) this.demand ??= new Demand(now - 1000 / BUSY_CLAIMS);
     else this.demand = undefined;
+  }
+
+  addTraffic(units: number, now: number): void {
+    if (this.traffic) this.traffic.units += units;
+    else if (++this.unmeasuredClaims === CLAIMS_BEFORE_MEASURING) {
+      this.unmeasuredClaims = 0;
+      this.breaker.context.shares.measure(this, now);
+    }
   }
 
   /** Spends the claim's cost from the lease and returns the lease, if it covers the claim. */

@@ -35,7 +35,7 @@ function refuseFromCache(
       continue;
     }
     claim.payment = undefined;
-    if (claim.needs > 0 || claim.cost > 0) counter.touch(now);
+    if (claim.needs > 0 || claim.cost > 0) counter.touch(claim.cost, now);
     counter.report(claim, now);
     if (counter.refuseFromCache(claim, now, configEpoch) && !claim.limit.spec.shadow) refused = true;
     // Refused claims size the next lease of the counter that refused them, but not of the request's other counters.

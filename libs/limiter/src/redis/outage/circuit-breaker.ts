@@ -4,12 +4,14 @@ import { BATCH_SIZE, BatchQueue, type BatchingContext } from '../batching/batch-
 import type { QueuedOperation } from '../batching/queued-operation';
 import { Backlog } from './backlog';
 import { Probe } from './probe';
+import type { TrafficShares } from './traffic-shares';
 
 const PROBE_INTERVAL_MS = 100;
 
 export interface OutageContext extends BatchingContext {
   readonly backlogRoom: FairShare;
   readonly droppedCharges: ThrottledWarning;
+  readonly shares: TrafficShares;
 }
 
 export interface BreakerListener {

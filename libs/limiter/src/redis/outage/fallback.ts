@@ -26,8 +26,8 @@ export interface FallbackClaim {
 
 /** Decides by `onStoreFailure` while Redis is away, and notes what it admitted for settling afterwards. */
 export class Fallback {
-  workers = 1;
-  private readonly evenShares = new WeakMap<LimitParameters, { workers: number; params: LimitParameters }>();
+  /** The latest share of each limit. Most of its counters have the same one. */
+  private readonly latestShares = new WeakMap<LimitParameters, LimitParameters>();
 
   /** `claims` are all of the request's. `refused` says that Redis has refused one of those that it did answer. */
   decide(
@@ -88,7 +88,7 @@ export class Fallback {
   private localClaim(claim: Claim, counter: FallbackCounter, now: number): LocalClaim {
     return new LocalClaim(
       claim,
-      this.shareOf(claim.limit as LimitParameters),
+      this.shareOf(claim.limit as LimitParameters, counter),
       this.stateOf(counter, now).local,
     );
   }
@@ -96,7 +96,7 @@ export class Fallback {
   /** A new state starts from this worker's share of what Redis last said was left. */
   private stateOf(counter: FallbackCounter, now: number): FallbackState {
     const { limit, used, knownAt, breaker } = counter;
-    const params = this.shareOf(limit);
+    const params = this.shareOf(limit, counter);
     if (!counter.fallback) {
       const local = createState(params, breaker.queue.redisTime(used > 0 ? knownAt : now));
       const left = Math.ceil(((limit.capacity - used) * params.capacity) / limit.capacity);
@@ -108,17 +108,16 @@ export class Fallback {
     return counter.fallback;
   }
 
-  /** What this worker may admit by itself: the limit divided by the workers, rounded up. */
-  private shareOf(limit: LimitParameters): LimitParameters {
+  /** What this worker may admit by itself. */
+  private shareOf(limit: LimitParameters, { key, breaker }: FallbackCounter): LimitParameters {
     const { spec } = limit;
     if (spec.onStoreFailure === 'allow') return limit;
-    const { workers } = this;
-    let share = this.evenShares.get(limit);
-    if (share?.workers !== workers) {
-      const [amount, burst] = [Math.ceil(spec.amount / workers), Math.ceil(spec.burst / workers)];
-      share = { workers, params: new LimitParameters({ ...spec, amount, burst }) };
-      this.evenShares.set(limit, share);
-    }
-    return share.params;
+    const { shares } = breaker.context;
+    const amount = shares.shareOf(key, spec.amount);
+    const burst = shares.shareOf(key, spec.burst);
+    let share = this.latestShares.get(limit);
+    if (share?.spec.amount !== amount || share.spec.burst !== burst)
+      this.latestShares.set(limit, (share = new LimitParameters({ ...spec, amount, burst })));
+    return share;
   }
 }

@@ -11,7 +11,7 @@ import { messageOf, type Logger } from '@weir/runtime';
 import { Cluster, Command, ReplyError, type Redis } from 'ioredis';
 import type { Writable } from 'node:stream';
 import { HASH_TAGS, KEY_PREFIX } from './keys';
-import { script } from './script';
+import { script, trafficScript } from './script';
 import { StoreError, type StoreErrorKind, type Store } from './store';
 
 const SLOTS = HASH_TAGS.map((tag) => new Command('get', [tag]).getSlot());
@@ -19,7 +19,8 @@ const SLOTS = HASH_TAGS.map((tag) => new Command('get', [tag]).getSlot());
 /** How long the first calls wait for a connection that is being made. */
 const FIRST_CONNECTION_TIMEOUT_MS = 2000;
 
-interface WithScript {
+interface WithScripts {
+  traffic(keyCount: number, keys: string[], line: string, roundMs: number): Promise<[number, string]>;
   countBuffer(keyCount: number, keys: string[], batch: Buffer): Promise<Buffer>;
 }
 
@@ -31,6 +32,7 @@ export class RedisStore implements Store {
   constructor(url: string, log: Logger) {
     const client = (this.client = connectRedis(url, { name: 'counters', log }));
     client.defineCommand('count', { lua: script });
+    client.defineCommand('traffic', { lua: trafficScript });
     warnOfEviction(client, log);
     watchTopology(client, url, log);
     const hasSlots = ['cluster', 'sharded'].includes(parseRedisUrl(url).topology);
@@ -51,10 +53,15 @@ export class RedisStore implements Store {
     if (!server) throw new StoreError('not-run', 'it is not connected');
     if (this.keyPrefixes.length > 1) joinWrites((server as Redis).stream);
     try {
-      return await (this.client as unknown as WithScript).countBuffer(keys.length, keys, batch);
+      return await (this.client as unknown as WithScripts).countBuffer(keys.length, keys, batch);
     } catch (error) {
       throw new StoreError(kindOf(error), messageOf(error));
     }
+  }
+
+  async exchangeTraffic(keys: string[], line: string, roundMs: number): Promise<[number, string]> {
+    if (this.connecting) await this.connecting;
+    return (this.client as unknown as WithScripts).traffic(keys.length, keys, line, roundMs);
   }
 
   onConnectionChange(listener: () => void): void {

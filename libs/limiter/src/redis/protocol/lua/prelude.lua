@@ -1,4 +1,4 @@
--- script.ts joins the files of this folder into one script: this one, the algorithms, then batch.lua.
+-- script.ts joins these files into the counting script: this one, the algorithms, then batch.lua.
 local call, encode, decode, format = redis.call, struct.pack, struct.unpack, string.format
 local floor, ceil, min, max = math.floor, math.ceil, math.min, math.max
 
