@@ -60,6 +60,10 @@ export interface LimiterStats {
   droppedCharges: number;
   /** Counters that this process holds in memory. */
   counters: number;
+  /** Counters that were dropped from memory to make room. Redis still has their counts. */
+  evictions: number;
+  /** Times that a full counter table did harm: a caller turned away without Redis, or forgotten during an outage. */
+  tableFull: number;
 }
 
 export interface Limiter {

@@ -33,10 +33,10 @@ test.each([
   ['rediss://cache?ca=hunter2', 'ENOENT'],
   ['redis+cluster://:hunter2@a/1', 'no database'],
   ['redis+sentinel://:hunter2@a', "primary's name"],
-])('refuses %s without repeating it', (url, complaint) => {
+])('refuses %s without repeating it', (url, message) => {
   const read = () => readSettings(z.object({ REDIS_URL: redisUrlSetting }), { REDIS_URL: url });
   expect(read).toThrow(/^REDIS_URL must (?!.*hunter2)/);
-  expect(read).toThrow(complaint);
+  expect(read).toThrow(message);
 });
 
 test('describes a URL without its credentials', () => {

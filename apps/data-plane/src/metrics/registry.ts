@@ -132,6 +132,20 @@ export function createRegistry({ engine, limiter, config, proxy }: Measured): Re
     () => limiter.stats().droppedCharges,
   );
   declare('sum', 'counters', 'Counters held in memory.', [], () => limiter.stats().counters);
+  declare(
+    'counter',
+    'counter_evictions_total',
+    'Counters dropped from memory to make room. Redis keeps their counts.',
+    [],
+    () => limiter.stats().evictions,
+  );
+  declare(
+    'counter',
+    'counter_table_full_total',
+    'Callers that a full counter table turned away, or forgot while Redis was away.',
+    [],
+    () => limiter.stats().tableFull,
+  );
 
   declare('sum', 'proxy_in_flight', 'Requests being proxied.', [], () => proxy.stats().inFlight);
   declare('counter', 'proxy_shed_total', 'Requests answered 503 for overload.', [], () => proxy.stats().shed);

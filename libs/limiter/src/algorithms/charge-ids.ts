@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { TenantParts } from '../common/tenant-parts';
+import { TableParts } from '../common/table-parts';
 import { digest } from './namespaces';
 
 const MAX_IDS = 100_000;
@@ -16,7 +16,7 @@ export function chargeDigest(counterDigest: string, id: string): string {
  * oldest id of the tenant that has the most.
  */
 export class ChargeIds {
-  private readonly expiries = new TenantParts(
+  private readonly expiries = new TableParts(
     () => new LRUCache<string, number>({ maxSize: MAX_IDS, sizeCalculation: () => 1 }),
   );
   private size = 0;
@@ -27,11 +27,10 @@ export class ChargeIds {
   }
 
   add(tenant: string, charge: string, expiresAt: number): void {
-    const own = this.expiries.of(tenant);
-    if (!own.has(charge)) {
+    if (!this.expiries.of(tenant).has(charge)) {
       if (this.size < MAX_IDS) this.size++;
-      else this.expiries.largest(own).pop();
+      else this.expiries.largest(tenant).pop();
     }
-    own.set(charge, expiresAt);
+    this.expiries.of(tenant).set(charge, expiresAt);
   }
 }

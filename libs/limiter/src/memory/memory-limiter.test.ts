@@ -62,6 +62,6 @@ test.each([
   ['null', 'not in the form'],
   ['{"format":1,"counts":[["a"]],"charges":[]}', 'not in the form'],
   ['{"format":2}', 'format 2, which needs a newer Weir'],
-])('says what is wrong with %p', (text, complaint) => {
-  expect(() => readSnapshot(text)).toThrow(complaint);
+])('says what is wrong with %p', (text, message) => {
+  expect(() => readSnapshot(text)).toThrow(message);
 });

@@ -15,10 +15,13 @@ import { MemoryLimit, StateTable } from './state-table';
 export interface MemoryLimiterOptions {
   /** Milliseconds since 1970. */
   now?: () => number;
-  /** With this many counters alive, new callers are turned away as `overloaded`. */
+  /** With this many counters alive, the rule that holds the most turns new callers away: see `RuleShare`. */
   maxCounters?: number;
   log?: Logger;
 }
+
+const TABLE_FULL = 'A rule has filled the counter table: its new callers get 503 until counts expire';
+const TABLE_FULL_IN_SHADOW = 'A shadow rule has filled the counter table: its new callers are not counted';
 
 class MemoryClaim extends LocalClaim {
   declare readonly params: MemoryLimit;
@@ -37,12 +40,14 @@ export class MemoryLimiter implements Limiter {
   private readonly namespaces = new CounterNamespaces<CounterState>();
   private readonly chargeIds = new ChargeIds();
   private readonly droppedCharges: ThrottledWarning;
+  private readonly tableFull: ThrottledWarning;
   private changes: ChangeLog | undefined = undefined;
 
   constructor({ now = Date.now, maxCounters = 250_000, log }: MemoryLimiterOptions) {
     this.now = now;
     this.table = new StateTable(maxCounters);
     this.droppedCharges = new ThrottledWarning(log, now);
+    this.tableFull = new ThrottledWarning(log, now);
   }
 
   limit(spec: LimitSpec): Limit {
@@ -135,30 +140,37 @@ export class MemoryLimiter implements Limiter {
       fallbackDecisions: 0,
       droppedCharges: this.droppedCharges.total,
       counters: this.table.size,
+      evictions: 0,
+      tableFull: this.tableFull.total,
     };
   }
 
   close(): Promise<void> {
     this.droppedCharges.flush();
+    this.tableFull.flush();
     return Promise.resolve();
   }
 
   /** Pairs each claim with its counter's state. A limit of 0 has none, and is left out. */
   private findStates(claims: readonly Claim[], now: number): MemoryClaim[] {
     const locals: MemoryClaim[] = [];
+    // A request may claim one new counter twice.
+    let unstored: Map<MemoryLimit['namespace'], MemoryClaim[]> | undefined;
     for (const claim of claims) {
       const params = claim.limit as MemoryLimit;
       if (params.capacity === 0) continue;
       const stored = this.table.find(params, claim.caller, now);
+      const earlier = unstored?.get(params.namespace);
       const state =
         stored ??
-        locals.find(
-          (other) => other.params.namespace === params.namespace && other.claim.caller === claim.caller,
-        )?.state ??
+        earlier?.find((other) => other.claim.caller === claim.caller)?.state ??
         createState(params, now);
       const local = new MemoryClaim(claim, params, state);
       local.isStored = stored !== undefined;
       locals.push(local);
+      if (stored || claims.length === 1) continue;
+      if (earlier) earlier.push(local);
+      else (unstored ??= new Map()).set(params.namespace, [local]);
     }
     return locals;
   }
@@ -166,12 +178,18 @@ export class MemoryLimiter implements Limiter {
   /** Puts new states in the table, and returns whether the request may go on. A shadow limit's need not fit. */
   private store(locals: readonly MemoryClaim[], now: number): boolean {
     if (!locals.some(needsEntry)) return true;
-    const newcomers = locals.filter(needsEntry);
-    const fits = this.table.makeRoom(newcomers.length, now);
-    if (!fits && newcomers.some(({ params }) => !params.spec.shadow)) return false;
-    // Stored states too: making room may have dropped an expired one that is about to be used.
+    const fitting: MemoryClaim[] = [];
     for (const local of locals) {
-      if (local.claim.cost <= 0 || !(fits || local.isStored)) continue;
+      const { claim, params, isStored } = local;
+      if (claim.cost <= 0) continue;
+      if (isStored || this.table.makeRoom(params, now)) fitting.push(local);
+      else {
+        this.tableFull.add(1, params.spec.scope, params.spec.shadow ? TABLE_FULL_IN_SHADOW : TABLE_FULL);
+        if (!params.spec.shadow) return false;
+      }
+    }
+    // Stored states too: making room may have dropped an expired one that is about to be used.
+    for (const local of fitting) {
       this.table.insert(local.params, local.claim.caller, local.state);
       local.isStored = true;
     }

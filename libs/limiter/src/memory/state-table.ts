@@ -2,14 +2,9 @@ import type { CounterState } from '../algorithms/counter-state';
 import { createState } from '../algorithms/create-state';
 import { callerKey, type CounterNamespace } from '../algorithms/namespaces';
 import { LimitParameters } from '../algorithms/parameters';
+import { RuleShare } from '../common/rule-share';
 import type { LimitSpec } from '../types';
 import type { SavedCount } from './snapshot';
-
-interface Entry {
-  namespace: CounterNamespace<CounterState>;
-  caller: string;
-  count: CounterState;
-}
 
 export class MemoryLimit extends LimitParameters {
   constructor(
@@ -20,71 +15,117 @@ export class MemoryLimit extends LimitParameters {
   }
 }
 
-/** How many entries a new one has checked for expiry: a few always, and more before it is turned away. */
+interface Entry {
+  limit: MemoryLimit;
+  callerKey: string;
+  state: CounterState;
+}
+
+interface RuleEntries {
+  readonly scope: string;
+  readonly entries: Entry[];
+  /** The entries below this index have yet to be checked in the current pass. */
+  cursor: number;
+}
+
+/** How many entries are checked for expiry for each new one: a few always, and more before it is turned away. */
 const SWEEP_STEPS = 2;
 const SWEEP_STEPS_WHEN_FULL = 128;
+/** Steps of this size spread samples evenly over a range. */
+const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 
 /** The only copy of the counts: it drops one only once it has expired. Needs no timer. */
 export class StateTable {
-  private readonly entries: Entry[] = [];
-  private hand = 0;
+  private readonly rules = new Map<string, RuleEntries>();
+  private readonly room: RuleShare;
+  private sweepOrder = this.rules.values();
+  private sweptRule: RuleEntries | undefined;
+  private sample = 0;
   /** Restored counts, by digest, until their callers come back. */
-  private dormant = new Map<string, SavedCount>();
-  private dormantUntil = 0;
+  private restored = new Map<string, SavedCount>();
+  private restoredUntil = 0;
 
-  constructor(private readonly most: number) {}
+  constructor(capacity: number) {
+    this.room = new RuleShare(capacity);
+  }
 
   get size(): number {
-    return this.entries.length + this.dormant.size;
+    return this.room.total + this.restored.size;
   }
 
   find(limit: MemoryLimit, caller: string, now: number): CounterState | undefined {
-    const name = callerKey(caller);
+    const key = callerKey(caller);
     return (
-      limit.namespace.entries.get(name) ?? (this.dormant.size > 0 ? this.wake(limit, name, now) : undefined)
+      limit.namespace.entries.get(key) ??
+      (this.restored.size > 0 ? this.loadRestored(limit, key, now) : undefined)
     );
   }
 
-  /** Drops expired counts, and says whether there is then room for more. */
-  makeRoom(wanted: number, now: number): boolean {
-    this.sweep(SWEEP_STEPS * wanted, now);
-    if (this.entries.length + wanted > this.most) this.sweep(SWEEP_STEPS_WHEN_FULL * wanted, now);
-    return this.entries.length + wanted <= this.most;
+  /** Drops expired counts, and says whether the limit's rule then has room for one more. */
+  makeRoom(limit: MemoryLimit, now: number): boolean {
+    this.sweepAll(SWEEP_STEPS, now);
+    if (this.room.hasRoom(limit)) return true;
+    const own = this.rules.get(limit.spec.scope);
+    // Samples from all over, since entries that were added together are all alive together.
+    for (let left = SWEEP_STEPS_WHEN_FULL; left > 0 && own?.entries.length; left--) {
+      this.sample = (this.sample + GOLDEN_RATIO) % 1;
+      this.dropIfExpired(own, Math.floor(this.sample * own.entries.length), now);
+    }
+    this.sweepAll(SWEEP_STEPS_WHEN_FULL, now);
+    return this.room.hasRoom(limit);
   }
 
-  insert({ namespace }: MemoryLimit, caller: string, count: CounterState): void {
-    const name = callerKey(caller);
-    if (namespace.entries.has(name)) return;
-    namespace.entries.set(name, count);
-    this.entries.push({ namespace, caller: name, count });
+  insert(limit: MemoryLimit, caller: string, state: CounterState): void {
+    const key = callerKey(caller);
+    if (!limit.namespace.entries.has(key)) this.add({ limit, callerKey: key, state });
   }
 
   restore(counts: readonly SavedCount[]): void {
-    this.dormant = new Map(counts.map((saved) => [saved[0], saved]));
-    this.dormantUntil = counts.reduce((latest, [, expiresAt]) => Math.max(latest, expiresAt), 0);
+    this.restored = new Map(counts.map((saved) => [saved[0], saved]));
+    this.restoredUntil = counts.reduce((latest, [, expiresAt]) => Math.max(latest, expiresAt), 0);
   }
 
-  private wake(limit: MemoryLimit, name: string, now: number): CounterState | undefined {
-    if (now >= this.dormantUntil) this.dormant.clear();
-    const saved = this.dormant.get(limit.namespace.digestOf(name));
+  private loadRestored(limit: MemoryLimit, key: string, now: number): CounterState | undefined {
+    if (now >= this.restoredUntil) this.restored.clear();
+    const saved = this.restored.get(limit.namespace.digestOf(key));
     if (!saved) return undefined;
-    this.dormant.delete(saved[0]);
-    const count = createState(limit, now);
-    count.load(saved[2]);
-    limit.namespace.entries.set(name, count);
-    this.entries.push({ namespace: limit.namespace, caller: name, count });
-    return count;
+    this.restored.delete(saved[0]);
+    const state = createState(limit, now);
+    state.load(saved[2]);
+    this.add({ limit, callerKey: key, state });
+    return state;
   }
 
-  private sweep(steps: number, now: number): void {
-    const { entries } = this;
-    for (let left = Math.min(steps, entries.length); left > 0; left--) {
-      if (--this.hand < 0) this.hand = entries.length - 1;
-      const { namespace, caller, count } = entries[this.hand]!;
-      if (count.expiresAt() > now) continue;
-      namespace.entries.delete(caller);
-      entries[this.hand] = entries.at(-1)!;
-      entries.pop();
+  private add(entry: Entry): void {
+    const { limit } = entry;
+    const { scope } = limit.spec;
+    let rule = this.rules.get(scope);
+    if (!rule) this.rules.set(scope, (rule = { scope, entries: [], cursor: 0 }));
+    rule.entries.push(entry);
+    limit.namespace.entries.set(entry.callerKey, entry.state);
+    this.room.add(limit);
+  }
+
+  /** Goes through the whole table, one rule after the other, from where it last stopped. */
+  private sweepAll(steps: number, now: number): void {
+    for (let left = steps; left > 0 && this.rules.size > 0; left--) {
+      if (!this.sweptRule?.cursor)
+        this.sweptRule = this.sweepOrder.next().value ?? (this.sweepOrder = this.rules.values()).next().value;
+      const rule = this.sweptRule!;
+      rule.cursor = (rule.cursor || rule.entries.length) - 1;
+      this.dropIfExpired(rule, rule.cursor, now);
     }
+  }
+
+  private dropIfExpired(rule: RuleEntries, index: number, now: number): void {
+    const { entries } = rule;
+    const { limit, callerKey, state } = entries[index]!;
+    if (state.expiresAt() > now) return;
+    limit.namespace.entries.delete(callerKey);
+    this.room.remove(limit);
+    entries[index] = entries.at(-1)!;
+    entries.pop();
+    rule.cursor = Math.min(rule.cursor, entries.length);
+    if (entries.length === 0) this.rules.delete(rule.scope);
   }
 }

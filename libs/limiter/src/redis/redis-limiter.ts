@@ -3,6 +3,7 @@ import { reportUnused } from '../algorithms/decide';
 import { CounterNamespaces } from '../algorithms/namespaces';
 import { ALLOWED, OVERLOADED } from '../algorithms/verdicts';
 import { FairShare } from '../common/fair-share';
+import { RuleShare } from '../common/rule-share';
 import { ThrottledWarning } from '../common/throttled-warning';
 import type { Claim, Limit, Limiter, LimiterStats, LimitSpec, Verdict } from '../types';
 import type { Clock } from './batching/clock';
@@ -24,6 +25,7 @@ import type { Store } from './protocol/store';
 
 /** For one tenant: see `FairShare`. */
 const MAX_WAITING_CLAIMS = 20_000;
+/** For one rule: see `RuleShare`. */
 const MAX_BACKLOG_WRITES = 40_000;
 
 const isShadow = ({ limit }: Claim): boolean => limit.spec.shadow;
@@ -50,6 +52,7 @@ export class RedisLimiter implements Limiter {
   private readonly context: RequestContext & OutageContext;
   private readonly breakers: CircuitBreakers;
   private readonly table: CounterTable;
+  private readonly tableFull: ThrottledWarning;
   private readonly charges: Charges;
   /** The counters of the request at hand. Reused, so that a decision from memory allocates nothing. */
   private readonly counters: (Counter | undefined)[] = [];
@@ -65,12 +68,13 @@ export class RedisLimiter implements Limiter {
       fallback: new Fallback(),
       shares: new TrafficShares(store, clock, () => this.breakers.allClosed),
       leases: new LeaseKeeper(clock),
-      backlogRoom: new FairShare(MAX_BACKLOG_WRITES),
+      backlogRoom: new RuleShare(MAX_BACKLOG_WRITES),
       droppedCharges: new ThrottledWarning(log, () => clock.now()),
       onRequestDone: (claims) => this.waitingClaims.remove(tenantOf(claims), weightOf(claims)),
     };
     this.breakers = new CircuitBreakers(this.context, log);
-    this.table = new CounterTable(this.breakers.all, maxCounters);
+    this.tableFull = new ThrottledWarning(log, () => clock.now());
+    this.table = new CounterTable(this.breakers.all, maxCounters, this.tableFull);
     this.charges = new Charges(clock, this.context.fallback);
   }
 
@@ -97,8 +101,8 @@ export class RedisLimiter implements Limiter {
   async charge(claims: readonly Claim[], id?: string): Promise<Verdict> {
     const { context } = this;
     claims.forEach(reportUnused);
-    if (!context.backlogRoom.hasRoom(tenantOf(claims), claims.length) || !this.startWaiting(claims))
-      return OVERLOADED;
+    const fitsBacklog = claims.every(({ limit }) => context.backlogRoom.hasRoom(limit as LeasedLimit));
+    if (!fitsBacklog || !this.startWaiting(claims)) return OVERLOADED;
     const verdicts = await Promise.all(
       this.withCounters(claims).map(({ claim, counter }) => this.charges.record(claim, counter, id)),
     );
@@ -151,6 +155,8 @@ export class RedisLimiter implements Limiter {
       storeAvailable: this.breakers.allClosed,
       droppedCharges: this.context.droppedCharges.total,
       counters: this.table.size,
+      evictions: this.table.evictions,
+      tableFull: this.tableFull.total,
     };
   }
 
@@ -158,6 +164,7 @@ export class RedisLimiter implements Limiter {
     this.context.shares.stop();
     await this.breakers.shutDown(() => this.context.leases.releaseAll());
     this.context.droppedCharges.flush();
+    this.tableFull.flush();
   }
 
   /** Returns false if the tenant has too many claims waiting already. */

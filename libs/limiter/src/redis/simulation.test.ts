@@ -1,25 +1,25 @@
 import { algorithms, claimOf, DAY, SECOND, specOf } from '../test/claims';
 import { drive } from '../test/driver';
-import { watchNeverOver } from '../test/promises';
+import { watchNeverOver } from '../test/never-over';
 import { simulate, type Scenario } from '../test/simulation';
 import { useRedis, World, type NodeOptions } from '../test/world';
 
 const redis = useRedis();
 const run = (scenario: Scenario) => simulate(redis.client, scenario);
 
-const storm = (algorithm: (typeof algorithms)[number], seed: number): Scenario => ({
+const burstsAndCrashes = (algorithm: (typeof algorithms)[number], seed: number): Scenario => ({
   seed,
   specs: [specOf(200, SECOND, { algorithm, burst: 100 })],
   loads: [600, 400, 200, 100, 50],
   durationMs: 2500,
-  gusty: true,
+  bursty: true,
   crashes: true,
 });
 
 const failingUpstream = (algorithm: (typeof algorithms)[number], afterMs: number): Scenario => ({
-  ...storm(algorithm, 8),
+  ...burstsAndCrashes(algorithm, 8),
   loads: [400, 200, 50],
-  gusty: false,
+  bursty: false,
   durationMs: 1990,
   refunds: { part: 0.8, afterMs, everyOtherSecond: true },
 });
@@ -33,7 +33,7 @@ async function unitsLost(algorithm: (typeof algorithms)[number], node: NodeOptio
     specs,
     loads: [900, 600, 300, 60],
     durationMs: 1500,
-    gusty: true,
+    bursty: true,
     node,
   });
   expect(refused).toBeGreaterThan(50);
@@ -67,8 +67,8 @@ async function returnLate(edit?: NodeOptions['edit']) {
 }
 
 describe.each(algorithms)('a %s', (algorithm) => {
-  test.each([1, 2])('is never over through gusts and crashes (seed %i)', async (seed) => {
-    const { admitted, refused } = await run(storm(algorithm, seed));
+  test.each([1, 2])('is never over through bursts and crashes (seed %i)', async (seed) => {
+    const { admitted, refused } = await run(burstsAndCrashes(algorithm, seed));
     expect(Math.min(admitted, refused)).toBeGreaterThan(50);
   });
 
@@ -182,7 +182,9 @@ describe('the checks notice a planted fault', () => {
     'a %s lease that is not paid for',
     async (algorithm) => {
       const edit = plant('cost + leased)', 'cost)');
-      await expect(run({ ...storm(algorithm, 1), node: { edit } })).rejects.toThrow('Over the limit');
+      await expect(run({ ...burstsAndCrashes(algorithm, 1), node: { edit } })).rejects.toThrow(
+        'Over the limit',
+      );
     },
   );
 
@@ -205,6 +207,8 @@ describe('the checks notice a planted fault', () => {
 
   test('a counter without an expiry', async () => {
     const edit = plant(", 'PXAT', format('%d', now + ttlMs + 1)", '');
-    await expect(run({ ...storm('token-bucket', 1), node: { edit } })).rejects.toThrow('never expires');
+    await expect(run({ ...burstsAndCrashes('token-bucket', 1), node: { edit } })).rejects.toThrow(
+      'never expires',
+    );
   });
 });

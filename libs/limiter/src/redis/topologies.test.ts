@@ -60,8 +60,8 @@ test.each(['another', 'a new'])('counts stay exact while a slot moves to %s shar
   await limiter.ready(30_000);
   await redisCommand(target, 'cluster', 'setslot', slot, 'importing', sourceId);
   await redisCommand(source, 'cluster', 'setslot', slot, 'migrating', targetId);
-  for (const most of [3, 1000]) {
-    const keys = (await redisCommand(source, 'cluster', 'getkeysinslot', slot, most)).split('\n');
+  for (const count of [3, 1000]) {
+    const keys = (await redisCommand(source, 'cluster', 'getkeysinslot', slot, count)).split('\n');
     expect(
       await redisCommand(source, 'migrate', '127.0.0.1', target.port, '', 0, 30_000, 'keys', ...keys),
     ).toBe('OK');

@@ -1,7 +1,7 @@
 import type { RedisClient } from '@weir/redis';
 import type { LimitSpec } from '../types';
 import { claimOf, seededRandom } from './claims';
-import { watchNeverOver } from './promises';
+import { watchNeverOver } from './never-over';
 import { START, World, type NodeOptions } from './world';
 
 export interface Scenario {
@@ -12,7 +12,7 @@ export interface Scenario {
   loads: number[];
   durationMs: number;
   /** Each node's load comes and goes. */
-  gusty?: boolean;
+  bursty?: boolean;
   /** Nodes die with whatever they hold, and are replaced. */
   crashes?: boolean;
   /** This part of the allowed requests reaches no upstream, and is refunded up to `afterMs` later. */
@@ -27,7 +27,7 @@ const MAX_LATENCY_MS = 8;
 /** Runs production limiters under seeded traffic, and checks "never over" at every admission. */
 export async function simulate(
   client: RedisClient,
-  { seed, specs, loads, durationMs, gusty, crashes, refunds, laterCost, node }: Scenario,
+  { seed, specs, loads, durationMs, bursty, crashes, refunds, laterCost, node }: Scenario,
 ) {
   await client.flushall();
   const random = seededRandom(seed);
@@ -36,7 +36,7 @@ export async function simulate(
   const exact = world.memoryLimiter();
   const exactLimits = specs.map((spec) => exact.limit(spec));
   const totals = { requests: 0, admitted: 0, refused: 0, refunded: 0, exactlyAdmitted: 0 };
-  let broken: unknown;
+  let firstError: unknown;
 
   function startNode() {
     const latencyMs = () => MAX_LATENCY_MS * random() ** 4;
@@ -75,9 +75,9 @@ export async function simulate(
   for (const [index, load] of loads.entries()) {
     repeat(
       () => ((0.5 + random()) * 1000) / load,
-      () => random() < nodes[index].pace && request(nodes[index]).catch((error) => (broken ??= error)),
+      () => random() < nodes[index].pace && request(nodes[index]).catch((error) => (firstError ??= error)),
     );
-    if (gusty)
+    if (bursty)
       repeat(
         () => random() * 300,
         () => (nodes[index].pace = [0, 0, 0.1, 1][Math.floor(random() * 4)]),
@@ -95,7 +95,7 @@ export async function simulate(
   }
 
   await world.pass(durationMs + 300 + (refunds?.afterMs ?? 0));
-  if (broken) throw broken;
+  if (firstError) throw firstError;
   const keys = await client.keys('*');
   const lives = await Promise.all(keys.map((key) => client.pttl(key)));
   if (lives.includes(-1)) throw new Error('A counter never expires');

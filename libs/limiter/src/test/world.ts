@@ -18,7 +18,7 @@ export interface NodeOptions {
   /** Several act like a cluster's slots: no script sees two. */
   partitions?: number;
   maxCounters?: number;
-  /** How long a call that has been swallowed keeps its connection. */
+  /** How long a call that has been dropped keeps its connection. */
   silenceMs?: number;
   /** Changes the script, to plant a fault. */
   edit?: (script: string) => string;
@@ -51,8 +51,8 @@ export class World {
   /** How far the clock of Redis and of the memory limiters is ahead of `now`. */
   countingClockStepMs = 0;
   storeIsDown = false;
-  /** What the network swallows, until the connection is given up. */
-  swallows: 'calls' | 'replies' | undefined;
+  /** What the network drops, until the connection is given up. */
+  drops: 'calls' | 'replies' | undefined;
   private events: { at: number; action?: () => unknown }[] = [];
 
   constructor(private readonly client: RedisClient) {}
@@ -112,7 +112,7 @@ export class World {
       close() {},
       exchangeTraffic: (keys, line, roundMs) =>
         new Promise((resolve, reject) => {
-          if (this.storeIsDown || this.swallows) return reject(new Error('it is down'));
+          if (this.storeIsDown || this.drops) return reject(new Error('it is down'));
           later(0, async () => {
             const args = [...keys, line, roundMs, this.now + this.countingClockStepMs];
             // Its keys would expire on the real clock.
@@ -123,9 +123,9 @@ export class World {
       run: (_, keys, batch) =>
         new Promise((resolve, reject) => {
           if (this.storeIsDown) return reject(new StoreError('not-run', 'it is down'));
-          const { swallows } = this;
-          if (swallows) later(silenceMs, () => reject(new StoreError('reply-lost', 'it is silent')));
-          if (swallows === 'calls') return;
+          const { drops } = this;
+          if (drops) later(silenceMs, () => reject(new StoreError('reply-lost', 'it is silent')));
+          if (drops === 'calls') return;
           this.schedule(delay('arrival'), async () => {
             const reply = await this.client.callBuffer(
               'evalsha',
@@ -135,7 +135,7 @@ export class World {
               batch,
               this.now + this.countingClockStepMs,
             );
-            if (!swallows) later(delay('reply'), () => resolve(reply as Buffer));
+            if (!drops) later(delay('reply'), () => resolve(reply as Buffer));
           });
         }),
     };
@@ -156,5 +156,7 @@ const promisesSettled = () => new Promise((resolve) => process.nextTick(resolve)
 
 /** Makes a script read its time, in milliseconds, from an argument. */
 function withClockIn(argument: string, text: string) {
-  return text.replace(/(redis\.)?call\('TIME'\)/, `{ 0, ${argument} }`).replace('clock[2] / 1000', 'clock[2]');
+  return text
+    .replace(/(redis\.)?call\('TIME'\)/, `{ 0, ${argument} }`)
+    .replace('clock[2] / 1000', 'clock[2]');
 }

@@ -1,5 +1,6 @@
 import { callerKey } from '../../algorithms/namespaces';
-import { TenantParts } from '../../common/tenant-parts';
+import { TableParts } from '../../common/table-parts';
+import type { ThrottledWarning } from '../../common/throttled-warning';
 import type { CircuitBreaker } from '../outage/circuit-breaker';
 import { partitionOf } from '../protocol/keys';
 import { Counter } from './counter';
@@ -8,14 +9,22 @@ import type { LeasedLimit } from './leased-limit';
 /** How many counters in a row may be skipped as worth keeping, before one is evicted regardless. */
 const MAX_SKIPS = 8;
 
-/** A worker's counters, in a table of bounded size. Evicting one costs a round trip at its caller's next request. */
+/**
+ * A worker's counters, in a table of bounded size. When full, it evicts from the largest rule of the largest tenant.
+ * While Redis answers, that loses no count. In an outage, the evicted counter's caller gets a fresh share.
+ */
 export class CounterTable {
   size = 0;
-  private readonly rings = new TenantParts(() => new EvictionRing());
+  evictions = 0;
+  private readonly tenants = new TableParts(() => ({
+    size: 0,
+    rules: new TableParts(() => new EvictionRing()),
+  }));
 
   constructor(
     private readonly breakers: readonly CircuitBreaker[],
     private readonly maxSize: number,
+    private readonly tableFull: ThrottledWarning,
   ) {}
 
   counterFor(limit: LeasedLimit<Counter>, caller: string, now: number): Counter {
@@ -28,27 +37,38 @@ export class CounterTable {
     // `+` would keep the parts, and the whole hash, alive until the key is first sent.
     const key = [breaker.keyPrefix, limit.namespace.digestOf(name)].join('');
     const counter = new Counter(limit, name, key, breaker);
-    const ring = this.rings.of(limit.tenant);
     if (this.size < this.maxSize) this.size++;
-    else evict(this.rings.largest(ring).removeOne(now));
-    ring.add(counter);
+    else this.evictFor(limit, now);
+    const tenant = this.tenants.of(limit.tenant);
+    tenant.size++;
+    tenant.rules.of(limit.spec.scope).add(counter);
     limit.namespace.entries.set(name, counter);
     return counter;
   }
+
+  private evictFor(growing: LeasedLimit, now: number): void {
+    const tenant = this.tenants.largest(growing.tenant);
+    const counter = tenant.rules.largest(growing.spec.scope).removeOne(now);
+    const { namespace, spec } = counter.limit;
+    tenant.size--;
+    this.evictions++;
+    namespace.entries.delete(counter.callerKey);
+    counter.isEvicted = true;
+    counter.sendRefunds();
+    // Its sums are no longer bounded by this table, so they need room in the backlog.
+    counter.restartSums();
+    if (counter.breaker.state === 'open' && spec.onStoreFailure === 'local') {
+      const message =
+        'A rule has filled the counter table while Redis is away, so its callers may get more than their limit';
+      this.tableFull.add(1, spec.scope, message);
+    }
+  }
 }
 
-function evict(counter: Counter): void {
-  counter.limit.namespace.entries.delete(counter.callerKey);
-  counter.isEvicted = true;
-  counter.sendRefunds();
-  // Its sums are no longer bounded by this table, so they need room in the backlog.
-  counter.restartSums();
-}
-
-/** One tenant's counters, which are evicted in turn. */
+/** One rule's counters, which are evicted in turn. */
 class EvictionRing {
   private readonly counters: Counter[] = [];
-  private hand = 0;
+  private cursor = 0;
 
   get size(): number {
     return this.counters.length;
@@ -62,10 +82,10 @@ class EvictionRing {
     const { counters } = this;
     for (let skips = 0; ; skips++) {
       // The last place is the newest counter's, which moves into the freed place and so has a whole round ahead of it.
-      if (++this.hand >= counters.length - 1) this.hand = 0;
-      const counter = counters[this.hand]!;
+      if (++this.cursor >= counters.length - 1) this.cursor = 0;
+      const counter = counters[this.cursor]!;
       if (skips < MAX_SKIPS && isWorthKeeping(counter, now)) continue;
-      counters[this.hand] = counters.at(-1)!;
+      counters[this.cursor] = counters.at(-1)!;
       counters.pop();
       return counter;
     }

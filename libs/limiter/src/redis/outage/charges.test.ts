@@ -16,7 +16,7 @@ async function node(spec: LimitSpec, options?: NodeOptions) {
 
 async function recover() {
   world.storeIsDown = false;
-  world.swallows = undefined;
+  world.drops = undefined;
   await world.pass(5 * SECOND);
 }
 
@@ -41,13 +41,15 @@ test('later charges fit when the backlog is full', async () => {
   for (let sent = 0; sent < 30; sent++) limiter.chargeLater([claimOf(limit)]);
   const other = limiter.limit(specOf(100, DAY, { scope: 'other/shop/orders' }));
   expect((await limiter.charge([claimOf(other, undefined, 5)], 'a')).outcome).toBe('allowed');
+  const sibling = limiter.limit(specOf(100, DAY, { scope: 'default/shop/search' }));
+  expect((await limiter.charge([claimOf(sibling)])).outcome).toBe('allowed');
   await recover();
   expect([await left(limit), await left(other), limiter.stats().droppedCharges]).toEqual([70, 95, 0]);
 });
 
-test.each(['calls', 'replies'] as const)('later charges count once when %s are lost', async (swallows) => {
+test.each(['calls', 'replies'] as const)('later charges count once when %s are lost', async (drops) => {
   const { limiter, limit, left } = await node(specOf(100, DAY));
-  world.swallows = swallows;
+  world.drops = drops;
   for (let sent = 0; sent < 10; sent++, await world.pass(500))
     limiter.chargeLater([claimOf(limit, undefined, 2)]);
   expect(await left(limit)).toBe(80);
@@ -69,7 +71,7 @@ test('later charges outlast their counter in the table', async () => {
 
 test.each([
   ['down', () => (world.storeIsDown = true)],
-  ['frozen', () => (world.swallows = 'calls')],
+  ['frozen', () => (world.drops = 'calls')],
 ])('closing while Redis is %s counts and logs what is dropped', async (_, fail) => {
   const warn = jest.spyOn(log, 'warn');
   const { limiter, limit, takeAll } = await node(specOf(100, DAY));

@@ -1,4 +1,4 @@
-import type { FairShare } from '../../common/fair-share';
+import type { RuleOwner, RuleShare } from '../../common/rule-share';
 import type { ThrottledWarning } from '../../common/throttled-warning';
 import { BATCH_SIZE, BatchQueue, type BatchingContext } from '../batching/batch-queue';
 import type { QueuedOperation } from '../batching/queued-operation';
@@ -9,7 +9,7 @@ import type { TrafficShares } from './traffic-shares';
 const PROBE_INTERVAL_MS = 100;
 
 export interface OutageContext extends BatchingContext {
-  readonly backlogRoom: FairShare;
+  readonly backlogRoom: RuleShare;
   readonly droppedCharges: ThrottledWarning;
   readonly shares: TrafficShares;
 }
@@ -59,9 +59,9 @@ export class CircuitBreaker {
     this.scheduleProbe();
   }
 
-  /** Keeps a write until Redis is back, and returns whether there was room. */
-  postpone(write: QueuedOperation, isRunningSum: boolean): boolean {
-    if (this.isShutDown || !this.backlog.add(write, isRunningSum)) return false;
+  /** Keeps a write until Redis is back, and returns whether there was room: see `Backlog.add`. */
+  postpone(write: QueuedOperation, rule: RuleOwner | undefined): boolean {
+    if (this.isShutDown || !this.backlog.add(write, rule)) return false;
     this.scheduleProbe();
     return true;
   }

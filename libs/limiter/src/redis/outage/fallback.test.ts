@@ -149,38 +149,38 @@ describe.each([
   ['calls', 3000],
   ['replies', 0],
   ['replies', 3000],
-] as const)('when %s are lost, and the connection ends after %i ms', (swallows, silenceMs) => {
+] as const)('when %s are lost, and the connection ends after %i ms', (drops, silenceMs) => {
   test.each([
     ['a request', ({ take, limit }) => take(limit), 7],
     ['a charge', ({ charge, limit }) => charge(limit, 3), 5],
     ['a charge with an id', ({ charge, limit }) => charge(limit, 3, 'a'), 5],
     ['a refund', ({ charge, limit }) => charge(limit, -1), 9],
   ])('%s counts exactly once', async (_, act, left) => {
-    const lone = await node(specOf(10, HOUR), 1, { silenceMs });
-    await lone.passing(2, lone.limit);
-    world.swallows = swallows;
-    expect((await act(lone)).outcome).toBe('allowed');
+    const worker = await node(specOf(10, HOUR), 1, { silenceMs });
+    await worker.passing(2, worker.limit);
+    world.drops = drops;
+    expect((await act(worker)).outcome).toBe('allowed');
     await world.pass(5 * SECOND);
-    world.swallows = undefined;
+    world.drops = undefined;
     await world.pass(5 * SECOND);
-    expect(await lone.left(lone.limit)).toBe(left);
+    expect(await worker.left(worker.limit)).toBe(left);
   });
 });
 
 test('a lost call is not made up for once its receipt may have expired', async () => {
   const { limit, take, left } = await node(specOf(10, DAY));
-  world.swallows = 'replies';
+  world.drops = 'replies';
   await take(limit);
   await world.pass(11 * MINUTE);
   await redis.client.del(await redis.client.keys('*ran:*'));
-  world.swallows = undefined;
+  world.drops = undefined;
   await world.pass(5 * SECOND);
   expect(await left(limit)).toBe(9);
 });
 
 test('once one call has timed out, nobody waits for a later one', async () => {
   const { limit, limiter, take } = await node(specOf(5, HOUR));
-  world.swallows = 'calls';
+  world.drops = 'calls';
   const firstAskedAt = world.now;
   void limiter.take([claimOf(limit)]);
   await world.pass(200);

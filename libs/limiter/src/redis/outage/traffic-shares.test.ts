@@ -23,7 +23,9 @@ async function startFleet(spec: LimitSpec, size: number, seed = 1) {
     let passed = 0;
     for (let sent = 0; sent < (perSecond * durationMs) / SECOND; sent++) {
       const { limiter, limit } = workers[pick()];
-      void Promise.resolve(limiter.take([claimOf(limit)])).then(({ outcome }) => outcome === 'allowed' && passed++);
+      void Promise.resolve(limiter.take([claimOf(limit)])).then(
+        ({ outcome }) => outcome === 'allowed' && passed++,
+      );
       await world.pass(SECOND / perSecond);
     }
     return passed;
@@ -61,19 +63,26 @@ test('shares follow a caller that has moved, and are even again once it has left
 describe.each(algorithms)('a %s', (algorithm) => {
   const [rate, size, outageMs] = [40, 6, 4000];
 
-  test.each([1, 2, 3])("keeps the fleet's bound wherever the traffic was and goes (seed %i)", async (seed) => {
-    const { world, send, random, anyWorker } = await startFleet(specOf(rate, SECOND, { algorithm }), size, seed);
-    for (let moves = 0; moves < seed; moves++) {
-      const worker = anyWorker();
-      await send(30, (2.5 + random()) * SECOND, () => worker);
-    }
-    world.storeIsDown = true;
-    const passed = await send(1500, outageMs, anyWorker);
-    // The rate and one burst, with each worker's share rounded up.
-    expect(passed).toBeLessThanOrEqual((rate + size) * (outageMs / SECOND + 1));
-    // A tenth is always divided evenly, also while the rest is passing from one worker to another.
-    expect(passed).toBeGreaterThan((rate * outageMs) / SECOND / 10);
-  });
+  test.each([1, 2, 3])(
+    "keeps the fleet's bound wherever the traffic was and goes (seed %i)",
+    async (seed) => {
+      const { world, send, random, anyWorker } = await startFleet(
+        specOf(rate, SECOND, { algorithm }),
+        size,
+        seed,
+      );
+      for (let moves = 0; moves < seed; moves++) {
+        const worker = anyWorker();
+        await send(30, (2.5 + random()) * SECOND, () => worker);
+      }
+      world.storeIsDown = true;
+      const passed = await send(1500, outageMs, anyWorker);
+      // The rate and one burst, with each worker's share rounded up.
+      expect(passed).toBeLessThanOrEqual((rate + size) * (outageMs / SECOND + 1));
+      // A tenth is always divided evenly, also while the rest is passing from one worker to another.
+      expect(passed).toBeGreaterThan((rate * outageMs) / SECOND / 10);
+    },
+  );
 });
 
 test('the bound holds when the outage begins between the reads of two workers', async () => {

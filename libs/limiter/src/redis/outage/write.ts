@@ -48,7 +48,8 @@ export abstract class Write<Target extends WriteTarget = WriteTarget> implements
 
   onFailure(failure: Failure): void {
     const { breaker } = this.counter;
-    if (this.maySendAgain(failure) && breaker.postpone(this, this.resumeSumming())) return this.onDelay();
+    if (this.maySendAgain(failure) && breaker.postpone(this, this.resumeSumming() ? undefined : this.limit))
+      return this.onDelay();
     if (failure !== 'ran') this.countDropped(this.charges);
     this.onEnd(undefined);
   }

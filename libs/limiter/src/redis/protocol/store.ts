@@ -10,7 +10,11 @@ export interface Store {
   /** Runs the script at most once. Rejects with a `StoreError`. */
   run(partition: number, keys: string[], batch: Buffer): Promise<Buffer>;
   /** Runs lua/traffic.lua, with keys of the first partition. */
-  exchangeTraffic(keys: string[], line: string, roundMs: number): Promise<[roundLeftMs: number, lines: string]>;
+  exchangeTraffic(
+    keys: string[],
+    line: string,
+    roundMs: number,
+  ): Promise<[roundLeftMs: number, lines: string]>;
   /** Calls the listener when the first attempt to connect has ended, and whenever a connection breaks. */
   onConnectionChange(listener: () => void): void;
   close(): void;

@@ -9,7 +9,7 @@ export function watchNeverOver(spec: LimitSpec, latencyMs: number): Watch {
   const { algorithm, amount, burst, windowMs } = spec;
   const rate = amount / windowMs;
   const admitted: { askedAt: number; at: number; cost: number }[] = [];
-  const demand = (holds: boolean) => {
+  const check = (holds: boolean) => {
     if (!holds) throw new Error(`Over the limit after ${admitted.length} requests`);
   };
   let level = 0;
@@ -24,15 +24,15 @@ export function watchNeverOver(spec: LimitSpec, latencyMs: number): Watch {
 
     if (algorithm === 'token-bucket') {
       level = Math.max(0, level - (at - previousAt) * rate) + cost;
-      demand(level <= burst + rate * LEASE_MS);
+      check(level <= burst + rate * LEASE_MS);
     } else if (algorithm === 'leaky-bucket') {
       const spanMs = 100;
       const released = admitted.filter((each) => each.at <= at && each.at > at - spanMs);
-      demand(released.length <= 1 + rate * (spanMs + latencyMs + 1) && delayMs <= spec.maxWaitMs);
+      check(released.length <= 1 + rate * (spanMs + latencyMs + 1) && delayMs <= spec.maxWaitMs);
     } else if (algorithm === 'sliding-log') {
-      demand(since(at - windowMs + 0.001) <= amount);
+      check(since(at - windowMs + 0.001) <= amount);
     } else {
-      demand(since(at - (at % windowMs)) <= amount);
+      check(since(at - (at % windowMs)) <= amount);
     }
   };
 }
