@@ -1,4 +1,5 @@
 import type { INestApplication } from '@nestjs/common';
+import { defaultTenant } from '@weir/contracts';
 import type { QuotaDocument } from '@weir/policy';
 import { checkTopology } from '@weir/redis';
 import { listen } from '@weir/runtime';
@@ -53,7 +54,9 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
       url,
       setupLink: setup?.link,
       publishIfEmpty: async (config) =>
-        releases.publishIfEmpty((await configs.read({ config, service: config.service })).document),
+        releases.publishIfEmpty(
+          (await configs.read(defaultTenant, { config, service: config.service })).document,
+        ),
       close,
     };
   } catch (error) {

@@ -2,7 +2,7 @@ export type { Change, DiffWarning, DocumentDiff } from './changes/change';
 export { diffDocuments } from './changes/diff';
 export { mergeDocuments, type MergeConflict } from './changes/merge';
 export { sameDocument } from './changes/same';
-export { checkDocument, type CheckedDocument } from './document/check';
+export { checkDocument, checkStoredDocument, type CheckedDocument } from './document/check';
 export {
   describeAudience,
   describeDuration,
@@ -14,15 +14,16 @@ export {
 export { concealSecrets } from './document/conceal';
 export { asFlag, nameSchema } from './document/fields';
 export { quotaJsonSchema } from './document/json-schema';
-export { isQuickToCheck, MAX_DOCUMENT_BYTES } from './document/plain-data';
 export { formatPath, formatProblem, type Problem } from './document/problem';
 export { resolveDocument, resolveRule } from './document/resolve';
 export { ruleDefaults, type QuotaDocument, type RuleDocument } from './document/schema';
+export { isQuickToCheck, MAX_DOCUMENT_BYTES } from './document/size';
 export { ClashFinder, routesOf } from './files/clashes';
 export { parseDraft, parseQuotaFile } from './files/parse-quota-file';
 export { toYaml } from './files/to-yaml';
 export * from './matching';
-export { MAX_OPENAPI_BYTES } from './openapi/description';
+export { MAX_OPENAPI_BYTES, parseOpenApiFile } from './openapi/files';
+export type { FileReader } from './openapi/references';
 export { DEFAULT_IMPORT_LIMIT, importOpenApi } from './openapi/import';
 export type * from './service-policy';
 export { parseCallerSource } from './values/caller-source';

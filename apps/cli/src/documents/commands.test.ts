@@ -1,8 +1,8 @@
 import { parseQuotaFile } from '@weir/policy';
 import { scratchDirectory } from '@weir/testing';
 import { Command } from 'commander';
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { register } from './commands';
 
 let folder;
@@ -10,6 +10,7 @@ beforeEach(() => (folder = scratchDirectory()));
 afterEach(() => folder.remove());
 
 function file(name, content) {
+  mkdirSync(dirname(join(folder.path, name)), { recursive: true });
   writeFileSync(join(folder.path, name), content);
   return join(folder.path, name);
 }
@@ -69,6 +70,50 @@ test('import prints a valid document, the same in YAML and JSON', async () => {
 test('import blames a bad option, and not the file', async () => {
   const importing = weir('import', 'openapi', file('api.yaml', openApi), '--service', 'pets', '--limit', '5');
   await expect(importing).rejects.toThrow(/^--limit: "5" has no window/);
+});
+
+test('import follows references to local files, each relative to the file that holds it', async () => {
+  file(
+    'my paths/pets.yaml',
+    'get: { $ref: "ops.json#/list" }\npost: { $ref: "#/x-add" }\nx-add: { security: [] }',
+  );
+  file('my paths/ops.json', '\uFEFF{ "list": { "$ref": "../list.yaml" } }');
+  file('list.yaml', 'operationId: listPets\nresponses: { $ref: missing.yaml }');
+  file('security.yaml', '- key: []');
+  file('schemes.yaml', 'key: { type: apiKey, in: header, name: X-Key }');
+  const root = file(
+    'api.yaml',
+    `openapi: 3.1.0
+security: { $ref: security.yaml }
+components: { securitySchemes: { $ref: schemes.yaml } }
+paths: { /pets: { $ref: my paths/pets.yaml } }`,
+  );
+  const { stdout } = await weir('import', 'openapi', root, '--service', 'pets', '--json');
+  expect(JSON.parse(stdout)).toMatchObject({
+    identity: { apiKey: { header: 'x-key' } },
+    rules: [
+      { name: 'listPets', by: 'apiKey' },
+      { name: 'post-pets', by: 'ip' },
+    ],
+  });
+});
+
+test.each([
+  ['missing.yaml', 'no such file'],
+  ['op.yaml#/other', 'leads nowhere'],
+  ['op.yaml#/loop', 'in a circle'],
+  ['empty.yaml', 'leads nowhere'],
+  ['broken.yaml', 'line 2: Duplicate field'],
+  ['.', 'is not a file'],
+  ['http://127.0.0.1:5599/op.yaml', 'nothing over the network'],
+])('import names the reference %s, which it cannot follow', async (reference, cause) => {
+  file('op.yaml', 'loop: { $ref: "op.yaml#/loop" }');
+  file('empty.yaml', '');
+  file('broken.yaml', 'a: 1\na: 2');
+  const root = file('api.yaml', `openapi: 3.1.0\npaths: { /a: { get: { $ref: "${reference}" } } }`);
+  await expect(weir('import', 'openapi', root, '--service', 'a')).rejects.toThrow(
+    new RegExp(`paths\\["/a"\\].get: Cannot follow the reference "${reference}".*${cause}`),
+  );
 });
 
 test('schema prints a JSON Schema', async () => {

@@ -17,7 +17,7 @@ export function register(program: Command): void {
     .description('write a quota document from another format')
     .command('openapi')
     .description('print a quota document with one rule for each method of an API')
-    .argument('<file>', 'an OpenAPI 2, 3.0 or 3.1 description, in YAML or JSON')
+    .argument('<file>', 'an OpenAPI 2 or 3 description, in YAML or JSON')
     .requiredOption('--service <name>', "the service's name")
     .option('--limit <limit>', "each rule's limit (default: 60/min)")
     .option('--by <by>', "what to count by, comma-separated (default: the security scheme's key, else ip)")

@@ -1,5 +1,6 @@
 import { formatProblem, importOpenApi, MAX_OPENAPI_BYTES, toYaml, type Problem } from '@weir/policy';
 import { readBounded, UserError } from '@weir/runtime';
+import { referencedFiles } from './referenced-files';
 
 export interface ImportFlags {
   service: string;
@@ -9,10 +10,11 @@ export interface ImportFlags {
 }
 
 export async function printImport(file: string, { service, limit, by, json }: ImportFlags): Promise<void> {
-  const { document, problems, warnings } = importOpenApi(await readBounded(file, MAX_OPENAPI_BYTES), {
+  const { document, problems, warnings } = await importOpenApi(await readBounded(file, MAX_OPENAPI_BYTES), {
     service,
     limit,
     by: by?.includes(',') ? by.split(',') : by,
+    readFile: referencedFiles(file),
   });
   const describe = (problem: Problem): string => {
     const flag = /^(service|limit|by)\b/.exec(problem.path)?.[0];

@@ -38,7 +38,7 @@ export function ImportButton({ data, isNew, onImport }: ImportButtonProps): Reac
   async function read(limit: string): Promise<void> {
     if (!file) throw new Error('Choose a file first.');
     const bytes = new Uint8Array(await file.slice(0, MAX_OPENAPI_BYTES + 1).arrayBuffer());
-    const { document, problems, warnings } = importOpenApi(bytes, { limit });
+    const { document, problems, warnings } = await importOpenApi(bytes, { limit });
     if (!document) {
       const message = problems
         .slice(0, 3)

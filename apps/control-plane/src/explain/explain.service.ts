@@ -23,7 +23,7 @@ export class ExplainService {
   ) {}
 
   async explain(tenant: string, { request, drafts, service }: ExplainBody): Promise<Explanation> {
-    const policies = await this.readDrafts(drafts);
+    const policies = await this.readDrafts(tenant, drafts);
     const draftedHosts = policies.flatMap(({ hosts }) => hosts);
     const explanation = await explainRequest(request, {
       tenant,
@@ -42,13 +42,13 @@ export class ExplainService {
     );
   }
 
-  private async readDrafts(drafts: ExplainBody['drafts']): Promise<ServicePolicy[]> {
+  private async readDrafts(tenant: string, drafts: ExplainBody['drafts']): Promise<ServicePolicy[]> {
     if (new Set(drafts.map(({ service }) => service)).size < drafts.length) {
       throw invalidField('drafts', 'must not hold two documents of one service');
     }
     const policies: ServicePolicy[] = [];
     for (const config of drafts) {
-      const { document } = await this.configs.read({ config, service: config.service });
+      const { document } = await this.configs.read(tenant, { config, service: config.service });
       policies.push(resolveDocument(document));
     }
     return policies;

@@ -138,3 +138,10 @@ test('JSON is read as curl and shell scripts send it', async () => {
 test('a route that is open to anybody takes only a small body', async () => {
   expect((await plane.anonymous.post('/links/inspect', { secret: 'x'.repeat(20_000) })).status).toBe(413);
 });
+
+test('a body of too many values is refused unparsed, and punctuation in its strings does not count', async () => {
+  const crowded = await plane.admin.send('POST', versions, { config: { exempt: Array(200_000).fill(1) } });
+  expect([crowded.status, crowded.body.detail]).toEqual([422, expect.stringContaining('200,000 values')]);
+  const quoted = await plane.admin.send('POST', versions, { config: {}, x: '",{'.repeat(200_000) });
+  expect(quoted.body.detail).toBe('x: is not a known field');
+});

@@ -7,20 +7,27 @@ import { Worker } from 'node:worker_threads';
 import { invalidField, invalidFields } from '../http/problem';
 import { ControlPlaneOptions } from '../options';
 import { checkConfig, type SentConfig } from './check-config';
+import { FairQueue } from './fair-queue';
 
-/** A large document takes seconds to check, which would stop the API and, under `weir up`, the proxy. */
+/** Enough for the largest document. The limit makes the thread collect its garbage early. */
+const THREAD_LIMITS = { maxOldGenerationSizeMb: 192, maxYoungGenerationSizeMb: 8 };
+
+/** Checks large documents in a thread, since one can take a second, in which the API would answer nobody. */
 @Injectable()
 export class ConfigReader {
   /** One thread runs at a time, which bounds their memory. */
-  private lastInLine: Promise<unknown> = Promise.resolve();
+  private readonly queue = new FairQueue();
 
   constructor(private readonly options: ControlPlaneOptions) {}
 
   /** Validates a document, and replaces the API keys in it by their fingerprints. */
-  async read(sent: SentConfig): Promise<{ document: QuotaDocument; warnings: FieldProblem[] }> {
+  async read(
+    tenant: string,
+    sent: SentConfig,
+  ): Promise<{ document: QuotaDocument; warnings: FieldProblem[] }> {
     const { document, problems, warnings } = isQuickToCheck(sent.config)
       ? checkConfig(sent)
-      : await this.checkInThread(sent);
+      : await this.queue.run(tenant, () => this.checkInThread(sent));
     if (!document) {
       const errors = problems.map((problem) => ({ ...problem, path: problem.path || 'config' }));
       throw invalidFields(errors, 422);
@@ -32,15 +39,17 @@ export class ConfigReader {
     return { document, warnings };
   }
 
-  private checkInThread(workerData: SentConfig): Promise<CheckedDocument> {
-    const checked = this.lastInLine.then(async () => {
-      const thread = new Worker(resolve(this.options.assetsDirectory, 'threads/check-config.mjs'), {
-        workerData,
-      });
+  private async checkInThread(workerData: SentConfig): Promise<CheckedDocument> {
+    const thread = new Worker(resolve(this.options.assetsDirectory, 'threads/check-config.mjs'), {
+      workerData,
+      resourceLimits: THREAD_LIMITS,
+    });
+    try {
       const [result] = (await once(thread, 'message')) as [CheckedDocument];
       return result;
-    });
-    this.lastInLine = checked.catch(() => undefined);
-    return checked;
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'ERR_WORKER_OUT_OF_MEMORY') throw error;
+      throw invalidField('config', 'Takes too much memory to check. Split it up.', 422);
+    }
   }
 }

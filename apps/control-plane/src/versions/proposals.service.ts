@@ -73,7 +73,7 @@ export class ProposalsService {
     key: ServiceKey,
     { config, message, baseVersion, source }: NewProposal,
   ): Promise<Proposal> {
-    const { document, warnings } = await this.configs.read({ config, service: key.service });
+    const { document, warnings } = await this.configs.read(key.tenant, { config, service: key.service });
     const policy = resolveDocument(document);
     return this.database.lockedTransaction(serviceLock(key), async (tx) => {
       await this.tenants.requireOwnHosts(tx, key.tenant, policy);

@@ -75,3 +75,15 @@ export const accountRefSchema = z.object({
   kind: z.enum(['person', 'service', 'system']),
 });
 export type AccountRef = z.infer<typeof accountRefSchema>;
+
+/** Counts the entries of a list or record before `schema` reads each of them, so that too many are refused quickly. */
+export function atMost<Schema extends z.ZodType>(
+  max: number,
+  message: string,
+  schema: Schema,
+): z.ZodType<z.output<Schema>, z.input<Schema>> {
+  return z.preprocess((entries: z.input<Schema>, context) => {
+    if (typeof entries === 'object' && Object.keys(entries ?? {}).length > max) context.addIssue(message);
+    return entries;
+  }, schema) as z.ZodType as z.ZodType<z.output<Schema>, z.input<Schema>>;
+}

@@ -2,6 +2,7 @@ import { parseMoment } from '@weir/policy';
 import { z } from 'zod';
 import { blockCallerSchema, recordCallerSchema } from './caller-names';
 import {
+  atMost,
   idSchema,
   pageOf,
   pageQuery,
@@ -33,14 +34,8 @@ const accountIdSchema = z
   .transform((id) => String(id).replace(/^(?:account\s*:\s*)+/i, ''))
   .pipe(requiredText(256));
 
-/** Its length is checked before its rows, so that a call with too many is refused quickly. */
 function rowsOf<Row extends z.ZodType>(row: Row): z.ZodType<z.output<Row>[], z.input<Row>[]> {
-  return z.preprocess((rows: z.input<Row>[], context) => {
-    if (Array.isArray(rows) && rows.length > MAX_CALLERS_PER_CALL) {
-      context.addIssue({ code: 'custom', message: `must hold at most ${MAX_CALLERS_PER_CALL} rows a call` });
-    }
-    return rows;
-  }, z.array(row));
+  return atMost(MAX_CALLERS_PER_CALL, `must hold at most ${MAX_CALLERS_PER_CALL} rows a call`, z.array(row));
 }
 
 /** One row. It replaces the caller's whole record. Parsing its output again changes nothing. */

@@ -1,6 +1,6 @@
 import { parseAddress } from '@weir/policy';
 import { z } from 'zod';
-import { tenantParams } from './common';
+import { atMost, tenantParams } from './common';
 import type { Route } from './route';
 
 const MAX_PAIRS = 100;
@@ -18,12 +18,14 @@ export const exampleRequestSchema = z.strictObject({
     .refine((ip) => parseAddress(ip) !== undefined, 'must be one address, such as 203.0.113.9')
     .optional()
     .describe("The client's address. By default from X-Forwarded-For, or else loopback"),
-  headers: z
-    .array(z.tuple([shortText, longText]))
-    .max(MAX_PAIRS, `must be ${MAX_PAIRS} headers at most`)
+  headers: atMost(
+    MAX_PAIRS,
+    `must be ${MAX_PAIRS} headers at most`,
+    z.array(z.tuple([shortText, longText])).max(MAX_PAIRS),
+  )
     .optional()
     .describe('Names and values. A name may repeat'),
-  attributes: z.record(shortText, longText).optional(),
+  attributes: atMost(1000, 'must be 1,000 attributes at most', z.record(shortText, longText)).optional(),
   plan: shortText.optional().describe("In place of the plan in the caller's record"),
   location: shortText.optional(),
 });
@@ -79,9 +81,11 @@ export const explainRoutes = {
     params: tenantParams,
     body: z.strictObject({
       request: exampleRequestSchema,
-      drafts: z
-        .array(z.looseObject({ service: z.string() }))
-        .max(1000)
+      drafts: atMost(
+        1000,
+        'must be 1,000 documents at most',
+        z.array(z.looseObject({ service: z.string() })).max(1000),
+      )
         .default([])
         .describe("Quota documents that stand in for their services' live versions. Nothing is saved"),
       service: shortText.optional().describe('The service to ask, in place of the one that the URL leads to'),

@@ -1,6 +1,6 @@
 import { canonicalHost, nameSchema } from '@weir/policy';
 import { z } from 'zod';
-import { pageOf, pageQuery, requiredText, tenantParams, timestampSchema } from './common';
+import { atMost, pageOf, pageQuery, requiredText, tenantParams, timestampSchema } from './common';
 import type { Route } from './route';
 
 const tenantSchema = z.object({
@@ -13,7 +13,9 @@ export type Tenant = z.infer<typeof tenantSchema>;
 const hostSchema = requiredText(260)
   .transform(canonicalHost)
   .pipe(z.string('must be a host name, such as api.example.com'));
-const hostsSchema = z.array(hostSchema).max(1000).describe("The hosts that the tenant's services may name");
+const hostsSchema = atMost(1000, 'must be 1,000 hosts at most', z.array(hostSchema).max(1000)).describe(
+  "The hosts that the tenant's services may name",
+);
 
 export const tenantRoutes = {
   listTenants: {

@@ -6,7 +6,7 @@ import {
   type ServiceEntry,
 } from '@weir/contracts';
 import type { Engine, ServiceConfig } from '@weir/engine';
-import { checkDocument, formatProblem, resolveDocument, type ServicePolicy } from '@weir/policy';
+import { checkStoredDocument, formatProblem, resolveDocument, type ServicePolicy } from '@weir/policy';
 import { messageOf, type Logger } from '@weir/runtime';
 import { checked } from './read-json';
 
@@ -29,7 +29,7 @@ export interface ServiceUpdate {
 const INHERITED = 0;
 
 function policyOf(stored: unknown): ServicePolicy {
-  const { document, problems } = checkDocument(stored);
+  const { document, problems } = checkStoredDocument(stored);
   if (!document)
     throw new Error(
       problems

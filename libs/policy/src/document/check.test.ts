@@ -111,10 +111,18 @@ describe('warnings', () => {
     expect(warningsOf([byKey, rule({ name: 'guard', ...guard })])).toEqual(guarded ? [] : ['rules[0].by']);
   });
 
-  test('many unguarded rules get a few warnings', () => {
-    const rules = Array.from({ length: 50 }, (_, index) => ({ ...byKey, name: `r${index}` }));
-    expect(checkDocument({ service: 'shop', rules }).warnings.slice(4)).toEqual([
-      { path: 'rules[4].by', message: expect.stringContaining('"r4" and 45 more') },
+  test.each(['apiKey', 'account', 'header:x-team'])('rules by %s get one warning for the document', (by) => {
+    const rules = Array.from({ length: 50 }, (_, index) => ({ ...byKey, by, name: `r${index}` }));
+    expect(checkDocument({ service: 'shop', rules }).warnings).toEqual([
+      { path: 'rules[0].by', message: expect.stringMatching(/invented .* "r0" and 49 more/) },
+    ]);
+    expect(warningsOf([...rules, rule()])).toEqual([]);
+  });
+
+  test('a warning that holds for many rules is given once', () => {
+    const rules = ['a', 'b', 'c'].map((name) => rule({ name, maxWait: '1s' }));
+    expect(checkDocument({ service: 'shop', rules }).warnings).toEqual([
+      { path: 'rules[0].maxWait', message: expect.stringMatching(/^Has no effect.* 2 more places/) },
     ]);
   });
 
@@ -150,15 +158,6 @@ describe('size', () => {
     expect(checkDocument({ service: 'shop', rules: rules(5001) }).problems).toEqual([
       { path: 'rules', message: expect.stringContaining('may have 5,000') },
     ]);
-  });
-
-  test('the answer to a document that is wrong all over is bounded', () => {
-    const problemsWith = (count) =>
-      checkDocument({ service: 'shop', rules: [rule({ overrides: Array(count).fill({}) })] }).problems;
-    expect(problemsWith(10_005).slice(10_000)).toEqual([
-      { path: '', message: expect.stringContaining('5 more') },
-    ]);
-    expect(problemsWith(200_000).length).toBeLessThan(10_002);
   });
 
   test('a huge or endless value is refused', () => {

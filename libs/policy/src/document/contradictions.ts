@@ -43,9 +43,9 @@ export function* contradictions(document: PartialDocument): Generator<DocumentIs
 function* ruleContradictions(rule: PartialRule): Generator<DocumentIssue> {
   const sources = listOf(rule.by ?? undefined).map((typed) => unwrap(parseCallerSource(typed)));
   if (rule.match !== null) {
-    const parameters = pathParameters(rule.match?.path ?? '/*');
+    const parameters = new Set(pathParameters(rule.match?.path ?? '/*'));
     for (const source of sources) {
-      if (source.kind !== 'param' || parameters.includes(source.name)) continue;
+      if (source.kind !== 'param' || parameters.has(source.name)) continue;
       const message = `The rule's path has no parameter ${quote(source.name)}. Put {${source.name}} in match.path.`;
       yield { path: ['by'], message };
     }

@@ -1,9 +1,11 @@
-// The kinds of value that a quota document is made of. Each accepts what people type, and says how to mend the rest.
+// The kinds of value that a quota document is made of. Each accepts what people type, and says how to fix the rest.
 import { z } from 'zod';
 import { MAX_AMOUNT, parseWholeNumber } from '../values/limit';
 import { listOf, quote } from '../values/parsed';
 import { choiceSpelled, suggest } from '../values/spelling';
 import { parseDuration } from '../values/time';
+import { boundedList } from './bounded';
+import { MAX_PROBLEMS } from './problem';
 
 /** The message for a value of the wrong type. It never repeats the value, which may be a key. */
 export function expected(what: string): { error: (issue: { input?: unknown }) => string } {
@@ -85,7 +87,10 @@ export function duration(minMs: number): z.ZodType<string> {
 }
 
 function nonEmptyList<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
-  return z.array(item).min(1, 'Is an empty list. Add an entry, or remove the field.');
+  return boundedList(
+    item,
+    z.array(z.unknown()).min(1, 'Is an empty list. Add an entry, or remove the field.'),
+  );
 }
 
 /** One value or a list of them, kept in the form in which it was written. */
@@ -95,7 +100,9 @@ export function oneOrMany<Item>(item: z.ZodType<Item>): z.ZodType<Item | Item[]>
 
 /** A list, whose brackets may be left out around a single entry. */
 export function list<Item>(item: z.ZodType<Item>, { mayBeEmpty = false } = {}): z.ZodType<Item[]> {
-  return z.union([item, mayBeEmpty ? z.array(item) : nonEmptyList(item)]).transform(listOf<Item>);
+  return z
+    .union([item, mayBeEmpty ? boundedList(item, z.array(z.unknown())) : nonEmptyList(item)])
+    .transform(listOf<Item>);
 }
 
 /** A mapping with known fields. Its message for unknown ones has a line for each. */
@@ -107,7 +114,10 @@ export function fields<Shape extends z.ZodRawShape>(
   return z.strictObject(shape, {
     error: (issue) =>
       issue.code === 'unrecognized_keys'
-        ? issue.keys.map((key) => `Unknown field ${quote(key)}. ${suggest(key, names)}`).join('\n')
+        ? issue.keys
+            .slice(0, MAX_PROBLEMS + 1)
+            .map((key) => `Unknown field ${quote(key)}. ${suggest(key, names)}`)
+            .join('\n')
         : expected(what).error({ input: typeof issue.input === 'number' ? true : issue.input }),
   });
 }

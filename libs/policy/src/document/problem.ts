@@ -35,13 +35,14 @@ export function toProblem({ path, message, concealed }: DocumentIssue): Problem 
   return { path: formatPath(concealed ? path.slice(0, -1) : path), message };
 }
 
-const maxListed = 10_000;
+/** The most problems that an answer lists. A check stops soon after it has found more. */
+export const MAX_PROBLEMS = 1000;
 
-/** Bounds the answer to a file that is wrong all over. */
+export const moreProblems = 'There are more problems. Fix those above first.';
+
 export function capped(problems: Problem[]): Problem[] {
-  if (problems.length <= maxListed) return problems;
-  const message = `There are ${problems.length - maxListed} more problems. Mend those above first.`;
-  return [...problems.slice(0, maxListed), { path: '', message }];
+  if (problems.length <= MAX_PROBLEMS) return problems;
+  return [...problems.slice(0, MAX_PROBLEMS), { path: '', message: moreProblems }];
 }
 
 /** `file:line: path: message`, with the parts that are known. */
@@ -62,7 +63,7 @@ export function issuesOf(issues: readonly z.core.$ZodIssue[], base: FieldPath = 
     }
     if (issue.code !== 'unrecognized_keys') return [{ path, message: issue.message }];
     const messages = issue.message.split('\n');
-    return issue.keys.map((key, index): DocumentIssue => {
+    return issue.keys.slice(0, MAX_PROBLEMS + 1).map((key, index): DocumentIssue => {
       const message = messages[index] ?? issue.message;
       const issueAtKey = { path: [...path, key], message };
       if (message.endsWith('?')) return issueAtKey;

@@ -13,6 +13,7 @@ import {
 } from '../values/network';
 import { unwrap } from '../values/parsed';
 import { parseMoment } from '../values/time';
+import { boundedList, boundedRecord } from './bounded';
 import {
   asFlag,
   choice,
@@ -71,17 +72,16 @@ const requestValue = (what: string): z.ZodType<string> =>
   text(what).meta({ type: ['string', 'number', 'boolean'] });
 
 const valuesByName = (name: z.ZodString): z.ZodType<Record<string, string>> =>
-  z.record(name, requestValue('the value to match'), {
-    error: (issue) =>
-      issue.code === 'invalid_key' ? 'Is not a valid name.' : 'Must be a mapping, such as { name: value }.',
-  });
+  boundedRecord(name, requestValue('the value to match'), 'Must be a mapping, such as { name: value }.');
+
+const invalidName = 'Is not a valid name.';
 
 const match = fields('a mapping, such as { methods: [GET], path: /v1/users/* }', {
   methods: list(method).optional(),
   path: pathPattern.describe('{name} takes one segment, and a final /* the rest.').optional(),
   except: list(pathPattern, { mayBeEmpty: true }).describe('Paths that the rule leaves out.').optional(),
-  headers: valuesByName(z.string().regex(httpToken)).optional(),
-  attributes: valuesByName(z.string().min(1)).describe('Values that a check states.').optional(),
+  headers: valuesByName(z.string().regex(httpToken, invalidName)).optional(),
+  attributes: valuesByName(z.string().min(1, invalidName)).describe('Values that a check states.').optional(),
 });
 
 export const overrideSchema = fields('an override, such as { callers: [alice], limit: 600/min }', {
@@ -112,8 +112,7 @@ export const ruleSchema = fields('a rule, with a name, by and limit', {
   unit: text('the name of a unit, such as tokens').describe('Counted in place of requests.').optional(),
   costHeader: headerName.describe("The upstream's response header that tells the cost.").optional(),
   upstream: upstream.describe("Serves this rule's requests in place of the service's upstream.").optional(),
-  overrides: z
-    .array(overrideSchema, expected('a list of overrides'))
+  overrides: boundedList(overrideSchema, z.array(z.unknown(), expected('a list of overrides')))
     .describe("The first that fits replaces the rule's whole limit.")
     .optional(),
 });
@@ -184,7 +183,7 @@ export const documentSchema = fields('a quota document, with a service and rules
   rules: z
     .preprocess(
       (rules) => rules ?? [],
-      z.array(ruleSchema, expected('a list of rules, each starting with "- "')),
+      boundedList(ruleSchema, z.array(z.unknown(), expected('a list of rules, each starting with "- "'))),
     )
     .describe('Every matching rule applies.')
     .default(() => []),

@@ -1,15 +1,28 @@
 // What is valid, but probably not what its author meant.
 import { parsePathPattern, type PathPattern } from '../matching';
-import { isUnlimited } from '../values/limit';
-import { PatternIndex } from '../values/pattern-index';
 import { listOf } from '../values/parsed';
-import type { DocumentIssue } from './problem';
+import { inventedKeysWarning } from './invented-keys';
+import { MAX_PROBLEMS, type DocumentIssue } from './problem';
 import { hasBurst } from './resolve';
 import { ruleDefaults, type QuotaDocument, type RuleDocument } from './schema';
+import { strayCallers } from './stray-callers';
 
-const maxUnguardedNamed = 5;
+/** A warning that holds in several places is given once, at the first, with a count of the others. */
+export function warnings(document: QuotaDocument): DocumentIssue[] {
+  const byMessage = new Map<string, { first: DocumentIssue; others: number }>();
+  for (const warning of everyWarning(document)) {
+    const earlier = byMessage.get(warning.message);
+    if (earlier) earlier.others++;
+    else byMessage.set(warning.message, { first: warning, others: 0 });
+  }
+  return [...byMessage.values()].slice(0, MAX_PROBLEMS).map(({ first, others }) => {
+    if (others === 0) return first;
+    const places = others === 1 ? '1 more place' : `${others.toLocaleString('en-US')} more places`;
+    return { ...first, message: `${first.message} The same holds in ${places}.` };
+  });
+}
 
-export function* warnings(document: QuotaDocument): Generator<DocumentIssue> {
+function* everyWarning(document: QuotaDocument): Generator<DocumentIssue> {
   if (document.rules.length === 0) {
     yield { path: ['rules'], message: 'There are no rules, so this document limits nothing.' };
   }
@@ -24,28 +37,14 @@ export function* warnings(document: QuotaDocument): Generator<DocumentIssue> {
       yield { path: ['rules', index, ...path], message };
     }
   }
-  yield* unguardedKeys(document.rules, prefix);
-}
-
-/** One remedy mends them all, so past the first few they share a warning. */
-function unguardedKeys(rules: RuleDocument[], prefix: PathPattern): DocumentIssue[] {
-  const isGuarded = guardsOf(rules, prefix);
-  const unguarded = [...rules.entries()].filter(
-    ([, rule]) => listOf(rule.by).some((source) => /^(apiKey|header:)/.test(source)) && !isGuarded(rule),
-  );
-  const others = unguarded.length - maxUnguardedNamed;
-  return unguarded.slice(0, maxUnguardedNamed).map(([index, { name }], position) => {
-    const rest = others > 0 && position === maxUnguardedNamed - 1 ? ` and ${others} more` : '';
-    return {
-      path: ['rules', index, 'by'],
-      message: `Weir doesn't check keys, so each invented value gets its own allowance of "${name}"${rest}. Add a rule by ip or all over the same requests.`,
-    };
-  });
+  const inventedKeys = inventedKeysWarning(document);
+  if (inventedKeys) yield inventedKeys;
+  yield* strayCallers(document);
 }
 
 function* ruleWarnings(rule: RuleDocument, prefix: PathPattern): Generator<DocumentIssue> {
   const { algorithm = ruleDefaults.algorithm, overrides = [] } = rule;
-  if (!reachesBelow(patternOf(rule), prefix)) {
+  if (!reachesBelow(parsePathPattern(rule.match?.path ?? '/*'), prefix)) {
     yield {
       path: ['match', 'path'],
       message:
@@ -71,10 +70,6 @@ function* ruleWarnings(rule: RuleDocument, prefix: PathPattern): Generator<Docum
   }
 }
 
-function patternOf(rule: RuleDocument): PathPattern {
-  return parsePathPattern(rule.match?.path ?? '/*');
-}
-
 function reachesBelow({ segments, rest }: PathPattern, prefix: PathPattern): boolean {
   return prefix.segments.every((required, index) => {
     const segment = segments[index];
@@ -82,33 +77,4 @@ function reachesBelow({ segments, rest }: PathPattern, prefix: PathPattern): boo
       ? 'parameter' in segment || ('literal' in required && segment.literal === required.literal)
       : rest;
   });
-}
-
-/** Tells whether a rule's requests also meet a limit that an invented key cannot escape. */
-function guardsOf(rules: RuleDocument[], prefix: PathPattern): (rule: RuleDocument) => boolean {
-  const conditionsOf = ({ match }: RuleDocument): string =>
-    JSON.stringify([match?.except ?? [], match?.headers ?? {}, match?.attributes ?? {}]);
-  const unconditional = JSON.stringify([[], {}, {}]);
-  const guards = new Map<string, PatternIndex<RuleDocument>>();
-  for (const rule of rules) {
-    if (
-      rule.mode === 'shadow' ||
-      isUnlimited(rule.limit) ||
-      !listOf(rule.by).every((by) => /^(ip|all|upstream)$/.test(by))
-    )
-      continue;
-    for (const method of rule.match?.methods ?? ['*']) {
-      const key = method + conditionsOf(rule);
-      const index = guards.get(key) ?? new PatternIndex();
-      guards.set(key, index);
-      index.add(patternOf(rule), rule);
-    }
-  }
-  return (rule) => {
-    const pattern = rule.match?.path === undefined ? { ...prefix, rest: true } : patternOf(rule);
-    const conditions = [unconditional, conditionsOf(rule)];
-    const covers = (method: string): boolean =>
-      conditions.some((condition) => guards.get(method + condition)?.covers(pattern));
-    return covers('*') || (rule.match?.methods?.every(covers) ?? false);
-  };
 }

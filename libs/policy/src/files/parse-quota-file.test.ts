@@ -13,6 +13,8 @@ test.each([
   ['blank lines and trailing spaces', shopYaml.replaceAll('\n', '  \n\n')],
   ['empty documents around it', `---\n---\n${shopYaml}---\n# end\n`],
   ['JSON indented with tabs', JSON.stringify({ $schema: './weir.json', ...shop }, null, '\t')],
+  ['a bracket closed below its field', shopYaml.replace('[api.example.com]', '[\n  api.example.com,\n]')],
+  ['tabs between entries', shopYaml.replaceAll(', ', ',\t').replaceAll(': ', ': \t').replaceAll(' }', '\t}')],
   ['a JSON array', JSON.stringify([shop])],
   ['its own YAML', toYaml(shop)],
   [

@@ -1,14 +1,15 @@
 import { inspectDocument, type CheckedDocument } from '../document/check';
-import { MAX_DOCUMENT_BYTES, tooLarge } from '../document/plain-data';
-import { capped, toProblem, type DocumentIssue, type Problem } from '../document/problem';
+import { capped, MAX_PROBLEMS, toProblem, type DocumentIssue, type Problem } from '../document/problem';
 import { resolveDocument } from '../document/resolve';
 import type { QuotaDocument } from '../document/schema';
+import { MAX_DOCUMENT_BYTES, MAX_VALUES, tooLarge } from '../document/size';
 import { ClashFinder } from './clashes';
-import { ruleCountProblem } from './rule-count';
 import { slugOf } from './rule-name';
 import { readRules } from './rules-source';
 import { exceeds, textOf, type Source } from './source';
 import { readYaml } from './yaml-source';
+
+const MAX_DOCUMENTS = 5000;
 
 interface QuotaFile {
   /** At least one, or none if there is any problem. */
@@ -45,9 +46,10 @@ function checkSource(source: Source): QuotaFile {
   const file: QuotaFile = { documents: [], lines: [], problems: [...source.problems], warnings: [] };
   const clashes = new ClashFinder();
   for (const written of source.documents) {
-    const locate = (issueAtKey: DocumentIssue): Problem => ({
-      ...toProblem(issueAtKey),
-      ...written.locate(issueAtKey.path),
+    if (file.problems.length > MAX_PROBLEMS) break;
+    const locate = (issue: DocumentIssue): Problem => ({
+      ...toProblem(issue),
+      ...written.locate(issue.path),
     });
     const { document, problems, warnings } = inspectDocument(written.value);
     for (const problem of problems) file.problems.push(locate(problem));
@@ -80,6 +82,8 @@ function sourceOf(content: string | Uint8Array, fileName: string): Source {
   if (text.includes('\0')) return refuse('Is not text that Weir can read. Save it as UTF-8.');
   const service = /([^/\\]*)\.rules$/i.exec(fileName)?.[1];
   if (service !== undefined) return readRules(text, slugOf(service) || service);
-  const tooMany = ruleCountProblem(text);
-  return tooMany ? { documents: [], problems: [tooMany] } : readYaml(text, MAX_DOCUMENT_BYTES);
+  const source = readYaml(text, { maxAliasedBytes: MAX_DOCUMENT_BYTES, maxValues: MAX_VALUES });
+  return source.documents.length > MAX_DOCUMENTS
+    ? refuse('Holds over 5,000 documents, the most of one file. Split it up.')
+    : source;
 }

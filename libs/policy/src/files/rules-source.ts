@@ -1,8 +1,12 @@
-import type { FieldPath, Problem } from '../document/problem';
+import { MAX_PROBLEMS, type FieldPath, type Problem } from '../document/problem';
+import { MAX_RULES, tooManyRules } from '../document/size';
 import { pathPatternProblem } from '../matching';
+import { shortened } from '../values/parsed';
 import { choiceSpelled } from '../values/spelling';
 import { slugOf, withDigest } from './rule-name';
 import type { Position, Source } from './source';
+
+const MAX_LINES = 25_000;
 
 interface RuleLine {
   line: number;
@@ -20,6 +24,7 @@ export function readRules(text: string, service: string): Source {
   const lines: RuleLine[] = [];
   let userHeader: string | undefined;
   for (const [index, raw] of text.split('\n').entries()) {
+    if (problems.length > MAX_PROBLEMS) return { documents: [], problems };
     const content = raw.replace(/(^|\s)#.*/s, '').trim();
     if (/^[;\s]*$/.test(content)) continue;
     const position = { line: index + 1, column: 1 };
@@ -30,27 +35,32 @@ export function readRules(text: string, service: string): Source {
     }
     userHeader ??= rule.userHeader;
     if (rule.userHeader !== undefined && rule.userHeader !== userHeader) {
-      const message = `A service reads its user from one header, and an earlier line names ${userHeader}. Use that.`;
+      const message = `A service reads its user from one header, and an earlier line names ${shortened(userHeader ?? '')}. Use that.`;
       problems.push({ path: '', message, ...position });
     }
-    lines.push(rule);
+    if (lines.push(rule) > MAX_LINES) {
+      const message = 'Has over 25,000 limits, the most of one file. Split it up.';
+      return { documents: [], problems: [{ path: '', message }] };
+    }
   }
   if (lines.length === 0) return { documents: [], problems };
 
-  const pathPrefix = commonPrefix(lines);
   const groups = groupLines(lines);
+  if (groups.length > MAX_RULES) {
+    return { documents: [], problems: [{ path: '', message: tooManyRules(groups.length) }] };
+  }
+  const pathPrefix = commonPrefix(groups.map(([first]) => first));
   const value = {
     service,
     ...(pathPrefix && { pathPrefix }),
     ...(userHeader && { identity: { user: { header: userHeader } } }),
     rules: groups.map(toRule),
   };
+  const userLine = lines.find((candidate) => candidate.userHeader);
   const locate = ([field, index, part, position]: FieldPath): Position => {
     const group = field === 'rules' ? groups[Number(index)] : undefined;
     const line =
-      field === 'identity'
-        ? lines.find((candidate) => candidate.userHeader)
-        : (group?.[part === 'limit' ? Number(position ?? 0) : 0] ?? lines[0]);
+      field === 'identity' ? userLine : (group?.[part === 'limit' ? Number(position ?? 0) : 0] ?? lines[0]);
     return { line: line?.line ?? 1, column: 1 };
   };
   return { documents: [{ value, locate }], problems };

@@ -16,6 +16,8 @@ export interface SourceDocument {
 export interface Source {
   documents: SourceDocument[];
   problems: Problem[];
+  /** The documents were the entries of one list. */
+  isList?: boolean;
 }
 
 export function exceeds(content: string | Uint8Array, maxBytes: number): boolean {

@@ -1,132 +1,93 @@
-import { isAlias, isMap, isScalar, isSeq, LineCounter, parseAllDocuments } from 'yaml';
-import type { Node, Pair, ParsedNode } from 'yaml';
-import type { FieldPath, Problem } from '../document/problem';
-import { isRecord, listOf } from '../values/parsed';
-import type { Position, Source, SourceDocument } from './source';
-import { describeSyntaxError, commonMistakesIn } from './syntax-errors';
+import { EVENT_ID, parseEvents, YAMLException, type Event } from 'js-yaml';
+import { MAX_PROBLEMS, type Problem } from '../document/problem';
+import { tooManyValues } from '../document/size';
+import type { Position, Source } from './source';
+import { syntaxProblems } from './syntax-errors';
+import { ReadingStopped, YamlBuilder, type YamlLimits } from './yaml-builder';
 
-const MAX_DEPTH = 200;
+const PROSE_ALLOWANCE = 1.25;
 
 /** Reads YAML, and so JSON. A list at the top is a list of documents. */
-export function readYaml(text: string, maxAliasedBytes: number): Source {
-  const lineCounter = new LineCounter();
-  const positionOf = (offset: number): Position => {
-    const { line, col } = lineCounter.linePos(offset);
-    return { line: Math.max(line, 1), column: col };
-  };
-  const problems: Problem[] = [];
-  const documents: SourceDocument[] = [];
-  const report = (offset: number, message: string): void => {
-    const position = positionOf(offset);
-    // One slip sets off several errors on its line.
-    if (problems.at(-1)?.line !== position.line) problems.push({ path: '', message, ...position });
-  };
-  const converter = new Converter(report, maxAliasedBytes);
-
-  // The parser's own search for duplicate keys takes quadratic time.
-  const all = parseAllDocuments(text, { lineCounter, prettyErrors: false, uniqueKeys: false });
-  const slips = all.some(({ errors }) => errors.length > 0) ? commonMistakesIn(text) : [];
-  if (slips.length > 0) return { documents, problems: slips };
-  for (const parsed of all) {
-    const errors = [...parsed.errors, ...parsed.warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')];
-    for (const error of errors) report(error.pos[0], describeSyntaxError(error));
-    const { contents } = parsed;
-    if (errors.length > 0 || !contents || (isScalar(contents) && contents.value === null)) continue;
-    for (const root of isSeq(contents) ? contents.items : [contents]) {
-      const value = converter.convert(root, 0);
-      if (converter.gaveUp) return { documents: [], problems };
-      documents.push({ value, locate: (path) => positionOf(converter.offsetOf(root, path)) });
-    }
+export function readYaml(original: string, limits: YamlLimits): Source {
+  if (isTooDense(original, limits.maxValues)) {
+    return { documents: [], problems: [{ path: '', message: tooManyValues(limits.maxValues) }] };
   }
-  return { documents, problems };
+  let text = original;
+  let events = parse(text);
+  if (events instanceof YAMLException && events.reason === 'deficient indentation') {
+    text = tidyFlowSpacing(text);
+    events = parse(text);
+  }
+  if (events instanceof YAMLException) return { documents: [], problems: syntaxProblems(text, events) };
+
+  const isList = events[1]?.type === EVENT_ID.SEQUENCE;
+  const positionOf = positionsIn(text);
+  const problems: Problem[] = [];
+  const builder = new YamlBuilder(text, events, limits, (offset, message) => {
+    if (problems.push({ path: '', message, ...positionOf(offset) }) > MAX_PROBLEMS)
+      throw new ReadingStopped();
+  });
+  try {
+    const documents = builder.documents().map((root): Source['documents'][number] => ({
+      value: root.value,
+      locate: (path) => positionOf(builder.offsetOf(root, path)),
+    }));
+    return { documents, problems, isList };
+  } catch (error) {
+    if (!(error instanceof ReadingStopped)) throw error;
+    return { documents: [], problems };
+  }
 }
 
-/** Turns nodes into plain data in linear time, keeping each scalar as it was typed. */
-class Converter {
-  gaveUp = false;
-  /** Roughly the bytes that the data would take with every alias written out. */
-  private size = 0;
-  private readonly anchors = new Map<string, { value: unknown; size: number }>();
-  private readonly pairs = new Map<Node, Map<string, Pair<ParsedNode, ParsedNode | null>>>();
-
-  constructor(
-    private readonly report: (offset: number, message: string) => void,
-    private aliasAllowance: number,
-  ) {}
-
-  convert(node: ParsedNode | null, depth: number): unknown {
-    if (!node || this.gaveUp) return null;
-    if (depth > MAX_DEPTH) return this.giveUp(node, 'The file is nested far deeper than a quota document.');
-    const before = this.size;
-    this.size += 1 + (isScalar(node) ? node.source.length : 0);
-    const value = this.valueOf(node, depth + 1);
-    if (node.anchor) this.anchors.set(node.anchor, { value, size: this.size - before });
-    return value;
+function parse(text: string): Event[] | YAMLException {
+  try {
+    return parseEvents(text, {});
+  } catch (error) {
+    if (error instanceof YAMLException) return error;
+    throw error;
   }
+}
 
-  offsetOf(root: ParsedNode, path: FieldPath): number {
-    let node: ParsedNode | null | undefined = root;
-    let offset = root.range[0];
-    for (const step of path) {
-      const pair: Pair<ParsedNode, ParsedNode | null> | undefined = node
-        ? this.pairs.get(node)?.get(String(step))
-        : undefined;
-      node = isSeq<ParsedNode>(node) ? node.items[Number(step)] : pair?.value;
-      offset = (pair?.key ?? node)?.range[0] ?? offset;
+/**
+ * Whether YAML or JSON has far more than `maxValues` values, judged by its punctuation. A parser holds all of a text
+ * in memory before anything can be counted. No kind of mark occurs more than once for a value, except in prose.
+ */
+export function isTooDense(text: string, maxValues: number): boolean {
+  const entries = /,|[-?](?=[\s,\]}])|\.\.\.\s/g;
+  return [entries, /[[{]/g, /:(?=[\s,\]}])/g].some((marks) => {
+    let count = 0;
+    while (marks.test(text)) if (++count > maxValues * PROSE_ALLOWANCE) return true;
+    return false;
+  });
+}
+
+/** Changes the white space of two common layouts that js-yaml refuses inside [ ] and { }. Lines keep their numbers. */
+function tidyFlowSpacing(text: string): string {
+  return (
+    text
+      // A bracket closed right below its field's name. A block scalar's first line sets its indentation, and stays.
+      .replace(/(?<![|>][+-]?)\n(?= *[\]}])/g, '\n ')
+      // Tabs that line up entries or comments.
+      .replace(/(?<=[,:[\]{}])[ \t]{2,}|(?<=[,:[\]{}])\t|(?<=\S)[ \t]+(?=[,\]}#\n])/g, (gap) =>
+        ' '.repeat(gap.length),
+      )
+  );
+}
+
+function positionsIn(text: string): (offset: number) => Position {
+  const lineStarts = [0];
+  return (offset) => {
+    // Lines are indexed only as far as a problem needs.
+    for (let start = lineStarts.at(-1)!; start <= offset;) {
+      start = text.indexOf('\n', start) + 1 || Infinity;
+      lineStarts.push(start);
     }
-    return offset;
-  }
-
-  private valueOf(node: ParsedNode, depth: number): unknown {
-    if (isAlias(node)) return this.expand(node, node.source);
-    if (isSeq(node)) return node.items.map((item) => this.convert(item, depth));
-    if (isMap(node)) return this.mappingOf(node, node.items, depth);
-    // 007, 1e5 and 12345678901234567890 are callers' names, which a number would not give back.
-    return node.value === null || JSON.stringify(node.value) === node.source ? node.value : node.source;
-  }
-
-  private expand(node: ParsedNode, name: string): unknown {
-    const anchor = this.anchors.get(name);
-    if (!anchor)
-      return this.giveUp(node, 'No &anchor above has this name. Quote a value that starts with *.');
-    this.size += anchor.size;
-    this.aliasAllowance -= anchor.size;
-    if (this.aliasAllowance >= 0) return anchor.value;
-    return this.giveUp(node, 'The aliases expand to more than a document may hold. Use fewer of them.');
-  }
-
-  private mappingOf(node: Node, items: Pair<ParsedNode, ParsedNode | null>[], depth: number): unknown {
-    const pairs = new Map<string, Pair<ParsedNode, ParsedNode | null>>();
-    const merged: unknown[] = [];
-    const entries: [string, unknown][] = [];
-    for (const pair of items) {
-      const key = this.convert(pair.key, depth);
-      const value = this.convert(pair.value, depth);
-      if (this.gaveUp) return null;
-      const name = String(key);
-      if (typeof key === 'object') {
-        this.report(pair.key.range[0], 'A field needs a plain name. Quote a value that starts with {.');
-      } else if (pairs.has(name)) {
-        this.report(
-          pair.key.range[0],
-          'Duplicate field: it is given twice. Keep one, or start a new entry with "- ".',
-        );
-      } else if (name === '<<' && listOf(value).every(isRecord)) merged.push(value);
-      else entries.push([name, value]);
-      pairs.set(name, pair);
+    let [low, high] = [0, lineStarts.length - 1];
+    while (high - low > 1) {
+      const middle = (low + high) >> 1;
+      if (lineStarts[middle]! <= offset) low = middle;
+      else high = middle;
     }
-    this.pairs.set(node, pairs);
-    // In a YAML merge the mapping's own fields win, and then the earlier source.
-    const inherited = merged
-      .flat()
-      .reverse()
-      .flatMap((source) => Object.entries(source as object));
-    return Object.fromEntries([...inherited, ...entries]);
-  }
-
-  private giveUp(node: ParsedNode, message: string): null {
-    this.report(node.range[0], message);
-    this.gaveUp = true;
-    return null;
-  }
+    return { line: low + 1, column: offset - lineStarts[low]! + 1 };
+  };
 }

@@ -1,11 +1,16 @@
 import type { ApiKeySource } from '../service-policy';
-import { dereference, mappingOf, type Mapping, type Operation } from './description';
+import { mappingOf, type Mapping, type Operation } from './description';
 
 /** Where callers carry their key: by the most used scheme that names one, or else by a token's. */
 export function apiKeySourceOf(description: Mapping, operations: Operation[]): ApiKeySource | undefined {
+  // Operations that inherit the description's security share one list, which is read once.
+  const operationsByList = new Map<string[], number>();
+  for (const { schemes = [] } of operations)
+    operationsByList.set(schemes, (operationsByList.get(schemes) ?? 0) + 1);
   const uses = new Map<string, number>();
-  for (const name of operations.flatMap(({ schemes = [] }) => schemes))
-    uses.set(name, (uses.get(name) ?? 0) + 1);
+  for (const [names, count] of operationsByList) {
+    for (const name of names) uses.set(name, (uses.get(name) ?? 0) + count);
+  }
 
   const defined = mappingOf(
     mappingOf(description.components).securitySchemes ?? description.securityDefinitions,
@@ -13,7 +18,7 @@ export function apiKeySourceOf(description: Mapping, operations: Operation[]): A
   const schemes = Object.entries(defined)
     .filter(([name]) => uses.size === 0 || uses.has(name))
     .sort(([one], [other]) => (uses.get(other) ?? 0) - (uses.get(one) ?? 0))
-    .map(([, scheme]) => dereference(description, scheme));
+    .map(([, scheme]) => mappingOf(scheme));
   return schemes.map(namedKey).find(Boolean) ?? schemes.map(token).find(Boolean);
 }
 

@@ -1,6 +1,6 @@
 import { checkDocument, type CheckedDocument } from '../document/check';
-import { MAX_RULES } from '../document/plain-data';
-import type { Problem } from '../document/problem';
+import { moreProblems, type Problem } from '../document/problem';
+import { MAX_RULES, MAX_VALUES } from '../document/size';
 import { slugOf, withDigest } from '../files/rule-name';
 import { pathPrefixProblem } from '../matching';
 import { apiKeySourceOf } from './api-key';
@@ -8,12 +8,14 @@ import {
   basePathsOf,
   mappingOf,
   operationsOf,
-  readDescription,
-  ImportError,
+  requireOpenApi,
   type Mapping,
   type Operation,
 } from './description';
+import { parseOpenApiFile } from './files';
+import { ImportError } from './import-error';
 import { groupOperations, toRulePath, type OperationGroup } from './operation-groups';
+import { resolveReferences, type FileReader } from './references';
 
 interface ImportOptions {
   /** Default: from the description's title. */
@@ -21,26 +23,39 @@ interface ImportOptions {
   limit?: string;
   /** Default: the key that the security scheme names, or else the address. */
   by?: string | string[];
+  /** Without it, a reference to another file is a problem. */
+  readFile?: FileReader;
 }
 
 export const DEFAULT_IMPORT_LIMIT = '60/min';
 
-/** More than fit into a document. */
-const maxExceptions = 200_000;
+/** Over all operations. Each segment takes a node of the index that finds overlapping paths. */
+const MAX_SEGMENTS = 100_000;
+const MAX_PATH_LENGTH = 2048;
 
-/** A quota document in which each method of an OpenAPI 2, 3.0 or 3.1 description falls under exactly one rule. */
-export function importOpenApi(content: string | Uint8Array, options: ImportOptions): CheckedDocument {
+/** A quota document in which each method of an OpenAPI 2 or 3 description falls under exactly one rule. */
+export async function importOpenApi(
+  content: string | Uint8Array,
+  options: ImportOptions,
+): Promise<CheckedDocument> {
   try {
-    return documentFor(readDescription(content), options);
+    const description = mappingOf(parseOpenApiFile(content));
+    requireOpenApi(description);
+    return documentFor(await resolveReferences(description, options.readFile), options);
   } catch (error) {
     if (error instanceof ImportError) return { problems: error.problems, warnings: [] };
     throw error;
   }
 }
 
-function documentFor(description: Mapping, options: ImportOptions): CheckedDocument {
+function readOperations(description: Mapping): Operation[] {
   const operations: Operation[] = [];
+  let segments = 0;
   for (const operation of operationsOf(description)) {
+    const path = operation.basePath + operation.template;
+    if (path.length > MAX_PATH_LENGTH || (segments += path.split('/').length) > MAX_SEGMENTS) {
+      throw ImportError.because('The paths are too long for one document.', 'paths');
+    }
     if (operations.push(operation) > MAX_RULES) {
       throw ImportError.because(
         'Has over 5,000 operations, the most rules of a document. Split it up.',
@@ -49,7 +64,12 @@ function documentFor(description: Mapping, options: ImportOptions): CheckedDocum
     }
   }
   if (operations.length === 0) throw ImportError.because('Has no operations to write rules for.', 'paths');
-  const groups = groupOperations(operations, maxExceptions);
+  return operations;
+}
+
+function documentFor(description: Mapping, options: ImportOptions): CheckedDocument {
+  const operations = readOperations(description);
+  const groups = groupOperations(operations, MAX_VALUES);
   if (!groups) throw ImportError.because('Too many paths overlap for one document. Split it up.', 'paths');
 
   const apiKey = apiKeySourceOf(description, operations);
@@ -98,10 +118,12 @@ function namer(groups: OperationGroup[]): (group: OperationGroup) => string {
 
 /** A bad `limit` or `by` is wrong in every rule, and once is enough to say so. */
 function withoutRepeats(problems: Problem[]): Problem[] {
-  const general = problems.map(({ path, message }) => ({
-    path: path.replace(/^rules\[\d+\]\.(?=limit|by)/, ''),
-    message,
-  }));
+  const general = problems
+    .filter(({ message }) => message !== moreProblems)
+    .map(({ path, message }) => ({
+      path: path.replace(/^rules\[\d+\]\.(?=limit|by)/, ''),
+      message,
+    }));
   return [...new Map(general.map((problem) => [problem.path + problem.message, problem])).values()];
 }
 

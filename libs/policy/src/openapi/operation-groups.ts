@@ -61,7 +61,7 @@ export function groupOperations(
     const method = methodOf(group.operations[0]);
     const index = indexByMethod.get(method) ?? new PatternIndex<OperationGroup>();
     indexByMethod.set(method, index);
-    if (index.covers(group.pattern)) covered.add(group);
+    if (index.covering(group.pattern).length > 0) covered.add(group);
     group.except = index.overlapping(group.pattern).map(({ path }) => path);
     index.add(group.pattern, group);
     exceptions += group.except.length;

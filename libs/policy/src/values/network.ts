@@ -21,7 +21,8 @@ export function isLinkLocal(host: string): boolean {
   // The URL parser reads every spelling that a socket would, octal and hexadecimal among them.
   const canonical = toUrl(literal.includes(':') ? `http://[${literal}]` : `http://${literal}`)?.hostname;
   const bare = canonical?.replace(/^\[|\]$/g, '') ?? '';
-  if (!ipaddr.isValid(bare)) return false;
+  // Names are ruled out first, since ipaddr.js is slow to refuse one.
+  if (!/^[\d.]+$|:/.test(bare) || !ipaddr.isValid(bare)) return false;
   const address = ipaddr.parse(bare);
   return linkLocalRanges.some((range) => range[0].kind() === address.kind() && address.match(range));
 }

@@ -23,13 +23,17 @@ export class PatternIndex<Item extends object> {
     else this.exact = item;
   }
 
-  /** Whether one of the patterns takes every path that `pattern` takes. */
-  covers(pattern: PathPattern, depth = 0): boolean {
-    if (this.wildcard) return true;
+  /** The items whose pattern takes every path that `pattern` takes. */
+  covering(pattern: PathPattern, depth = 0, found: Item[] = []): Item[] {
+    if (this.wildcard) found.push(this.wildcard);
     const segment = pattern.segments[depth];
-    if (!segment) return !pattern.rest && this.exact !== undefined;
+    if (!segment) {
+      if (!pattern.rest && this.exact) found.push(this.exact);
+      return found;
+    }
     const keys = 'literal' in segment ? [segment.literal, undefined] : [undefined];
-    return keys.some((key) => this.children.get(key)?.covers(pattern, depth + 1));
+    for (const key of keys) this.children.get(key)?.covering(pattern, depth + 1, found);
+    return found;
   }
 
   /** The items whose pattern shares a path with `pattern`. */

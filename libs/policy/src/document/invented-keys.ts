@@ -1,0 +1,74 @@
+// Weir doesn't authenticate callers. A client can escape a limit by key, header or account by inventing new
+// values, unless a rule that it can't escape, a guard, counts the same requests.
+import { parsePathPattern, type PathPattern } from '../matching';
+import { isUnlimited } from '../values/limit';
+import { listOf } from '../values/parsed';
+import { PatternIndex, shapeOf } from '../values/pattern-index';
+import type { DocumentIssue } from './problem';
+import type { MatchDocument, QuotaDocument, RuleDocument } from './schema';
+
+/** A guard with a deeper path is overlooked, which bounds the memory of the index. */
+const MAX_GUARD_SEGMENTS = 32;
+const ANY_METHOD = '*';
+
+/** One warning for the document, at the first rule without a guard: one rule by ip can fix them all. */
+export function inventedKeysWarning({ rules, pathPrefix }: QuotaDocument): DocumentIssue | undefined {
+  const escapable = rules.filter(({ by }) =>
+    listOf(by).some((source) => /^(apiKey|account|header:)/.test(source)),
+  );
+  if (escapable.length === 0) return undefined;
+  const guards = new Guards(rules.filter(isGuard));
+  const everyPath = { ...parsePathPattern(pathPrefix ?? '/'), rest: true };
+  const [first, ...others] = escapable.filter(
+    ({ match = {} }) =>
+      !guards.cover(match, match.path === undefined ? everyPath : parsePathPattern(match.path)),
+  );
+  if (!first) return undefined;
+  const more = others.length > 0 ? ` and ${others.length.toLocaleString('en-US')} more` : '';
+  return {
+    path: ['rules', rules.indexOf(first), 'by'],
+    message: `Weir doesn't check keys, so each invented value gets its own allowance of "${first.name}"${more}. Add a rule by ip or all over the same requests.`,
+  };
+}
+
+function isGuard({ mode, limit, by }: RuleDocument): boolean {
+  return (
+    mode !== 'shadow' &&
+    !isUnlimited(limit) &&
+    listOf(by).every((source) => /^(ip|all|upstream)$/.test(source))
+  );
+}
+
+function conditionsOf({ except = [], headers = {}, attributes = {} }: MatchDocument): string {
+  return JSON.stringify([except, headers, attributes]);
+}
+
+class Guards {
+  /** By a match's other conditions, the methods that are guarded on each path. */
+  private readonly indexes = new Map<string, PatternIndex<Set<string>>>();
+
+  constructor(rules: RuleDocument[]) {
+    const methodsByMatch = new Map<string, Set<string>>();
+    for (const { match = {} } of rules) {
+      const pattern = parsePathPattern(match.path ?? '/*');
+      if (pattern.segments.length > MAX_GUARD_SEGMENTS) continue;
+      const conditions = conditionsOf(match);
+      const key = conditions + shapeOf(pattern);
+      const methods = methodsByMatch.get(key) ?? new Set();
+      methodsByMatch.set(key, methods);
+      for (const method of match.methods ?? [ANY_METHOD]) methods.add(method);
+      const index = this.indexes.get(conditions) ?? new PatternIndex();
+      this.indexes.set(conditions, index);
+      index.add(pattern, methods);
+    }
+  }
+
+  /** Whether the guards count every request of a match. */
+  cover(match: MatchDocument, pattern: PathPattern): boolean {
+    const methodSets = [conditionsOf({}), conditionsOf(match)].flatMap(
+      (conditions) => this.indexes.get(conditions)?.covering(pattern) ?? [],
+    );
+    const isGuarded = (method: string): boolean => methodSets.some((methods) => methods.has(method));
+    return isGuarded(ANY_METHOD) || (match.methods?.every(isGuarded) ?? false);
+  }
+}
