@@ -5,7 +5,7 @@ import { collectDefaultMetrics, Counter, Gauge, Registry, type Aggregator } from
 import type { ConfigSource } from '@weir/node';
 import type { ProxyStats } from '../proxy';
 
-export interface Measured {
+export interface MetricSources {
   engine: Engine;
   limiter: Limiter;
   config: ConfigSource;
@@ -21,7 +21,7 @@ const noticeSeries = ({ service, kind, count }: Notice): Series => [{ service, k
  * A worker's metrics. Requests only add to plain numbers, which are read here at a scrape.
  * Labels come from the config alone, so no caller can add a series.
  */
-export function createRegistry({ engine, limiter, config, proxy }: Measured): Registry {
+export function createRegistry({ engine, limiter, config, proxy }: MetricSources): Registry {
   const registry = new Registry();
   collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 50 });
 

@@ -75,7 +75,7 @@ export class DescriptorCall {
       );
       if (set) {
         const own = this.descriptors[index]!;
-        // A charge has only its unit to go by: its caller may well be in another descriptor.
+        // A charge picks its rules by unit, and its caller may be in another descriptor.
         context.matches = context.matches.filter(
           ({ compiled }) => isCharge(context) || set.concerns(own, compiled.entry.rule),
         );

@@ -1,4 +1,4 @@
-// Finds the rules that a call from Envoy skips, for want of an entry that they need.
+// Finds the rules that a call from Envoy skips because it lacks an entry that they need.
 import type { Rule } from '@weir/policy';
 import type { Notices } from '../notices';
 import type { RequestContext } from './context';

@@ -25,7 +25,7 @@ export function corsHeaders(origin: string | undefined): HeaderList {
   ];
 }
 
-/** Grants what a preflight asks for, for that one request: the next preflight is the upstream's to judge. */
+/** Grants what a preflight asks for, uncached, so that the browser's next preflight reaches the upstream again. */
 export function preflightHeaders(origin: string | undefined, request: RequestFacts): HeaderList {
   const headers = [...corsHeaders(origin), 'Access-Control-Max-Age', '0'];
   const method = request.header('access-control-request-method') ?? '';

@@ -70,8 +70,6 @@ export function ServicePanel({ isNew }: { isNew: boolean }): ReactNode {
                 placeholder="No other service"
                 description="Names of services, or all"
               />
-            </Row>
-            <Row>
               <CommaField
                 path={['envoyDomains']}
                 label="Envoy domains"
