@@ -5,9 +5,11 @@ import {
   callerNamed,
   callerParts,
   canonicalCaller,
+  countedName,
   parseCaller,
   parseCallerRange,
   planOf,
+  typedSpellings,
   type Caller,
   type CallerSource,
   type CompiledRule,
@@ -53,7 +55,11 @@ export async function resetCaller(limiter: Limiter, service: CompiledService, ty
 }
 
 function nameIn(service: CompiledService, typed: string): string {
-  return canonicalCaller(typed, service.config.policy.apiKey) ?? '';
+  const { policy } = service.config;
+  const names = typedSpellings(typed, policy).flatMap((each) => canonicalCaller(each, policy.apiKey) ?? []);
+  const hasRecord = (name: string): boolean =>
+    Boolean(service.identityContext.membershipOf(callerNamed(name)));
+  return countedName(names, policy, hasRecord) ?? '';
 }
 
 /** The rules that could count this caller, each with the name that it counts under. */

@@ -73,7 +73,16 @@ export class CustomerStore implements Customers {
   }
 
   membershipOf(tenant: string, caller: Caller): Membership | undefined {
-    const record = this.tenants.get(tenant)?.records.get(caller.name);
+    if (!caller.aliases) return this.recordNamed(tenant, caller.name);
+    for (const alias of caller.aliases) {
+      const record = this.recordNamed(tenant, alias);
+      if (record) return record;
+    }
+    return undefined;
+  }
+
+  private recordNamed(tenant: string, name: string): StoredRecord | undefined {
+    const record = this.tenants.get(tenant)?.records.get(name);
     return record?.untilMs === undefined || this.now() < record.untilMs ? record : undefined;
   }
 
@@ -107,7 +116,14 @@ export class CustomerStore implements Customers {
   }
 
   private blocksName(tenant: string, caller: Caller | undefined): boolean {
-    const untilMs = caller && this.tenants.get(tenant)?.blockedNames.get(caller.name);
+    if (!caller) return false;
+    return (
+      caller.aliases?.some((alias) => this.isBlocked(tenant, alias)) ?? this.isBlocked(tenant, caller.name)
+    );
+  }
+
+  private isBlocked(tenant: string, name: string): boolean {
+    const untilMs = this.tenants.get(tenant)?.blockedNames.get(name);
     return untilMs !== undefined && this.now() < untilMs;
   }
 

@@ -109,7 +109,7 @@ async function addCustomers(
 /** The keys and users that the request names: several, where it repeats a header. */
 function callersOf(identity: RequestIdentity | undefined): string[] {
   if (!identity) return [];
-  const own = [identity.apiKey(), identity.user()].flatMap((caller) => caller?.name ?? []);
+  const own = [identity.apiKey(), identity.user()].flatMap((caller) => caller?.aliases ?? caller?.name ?? []);
   return [...new Set([...own, ...callersOf(identity.alternative)])];
 }
 

@@ -1,5 +1,12 @@
 import { formatRange, parseAddress, subscriberOf, type Address } from './address';
 import { combinedName, readableValue } from './caller-names';
+import {
+  countedHost,
+  credentialSpellings,
+  hasSpellings,
+  hostWithPort,
+  isHostHeader,
+} from './header-spellings';
 import { fingerprint, type Digest } from './secrets';
 import { detached } from './text';
 
@@ -7,6 +14,10 @@ export interface Caller {
   readonly name: string;
   /** For a caller by address: the whole address, of which the name may keep only the /64. */
   readonly address: Address | undefined;
+  /** For a header value with several spellings: their names by fingerprint, the one that was sent first. */
+  readonly aliases?: readonly string[];
+  /** For credentials: this caller under the name of each usual spelling, the canonical one first. */
+  readonly spellings?: readonly Caller[];
 }
 
 /** Room for 100,000 keys and as many addresses. */
@@ -26,6 +37,7 @@ export class CallerCache {
   private readonly addresses = new Map<string, Caller>();
   private readonly readable = new Map<string, Map<string, Caller>>();
   private readonly secret = new Map<string, Map<string, Caller>>();
+  private readonly spelled = new Map<string, Map<string, Caller>>();
   private readonly combinations = new Map<Caller, Map<Caller, Caller>>();
   private bytes = 0;
 
@@ -58,6 +70,27 @@ export class CallerCache {
     return caller;
   }
 
+  /** Like `byValue`, but all spellings of a header's value get one name. */
+  byHeader(prefix: string, header: string, value: string, isSecret: boolean): Caller {
+    if (!hasSpellings(header, value)) return this.byValue(prefix, value, isSecret);
+    const table = `${header} ${isSecret} ${prefix}`;
+    const known = this.spelled.get(table)?.get(value);
+    if (known) return known;
+
+    const isHost = isHostHeader(header);
+    const spellings = isHost ? [countedHost(value), hostWithPort(value)] : credentialSpellings(value);
+    const nameOf = (spelling: string): string => detached(prefix + fingerprint(spelling, this.digest));
+    const names = spellings.map(nameOf);
+    const aliases = [...new Set([names[spellings.indexOf(value)] ?? nameOf(value), ...names])];
+    const callerOf = (name: string): Caller => ({ name, address: undefined, aliases });
+    const caller = isHost
+      ? callerOf(this.byValue(prefix, spellings[0]!, isSecret).name)
+      : { ...callerOf(names[0]!), spellings: names.map(callerOf) };
+    this.spend(2 * value.length + (1 + aliases.length) * (ENTRY_BYTES + names[0]!.length));
+    this.tableIn(this.spelled, table).set(detached(value), caller);
+    return caller;
+  }
+
   /** Appends a part to a caller, which may be a combination itself. */
   combine(start: Caller, part: Caller): Caller {
     const known = this.combinations.get(start)?.get(part);
@@ -81,7 +114,8 @@ export class CallerCache {
   private spend(bytes: number): void {
     this.bytes += bytes;
     if (this.bytes <= this.budgetBytes) return;
-    for (const table of [this.addresses, this.readable, this.secret, this.combinations]) table.clear();
+    for (const table of [this.addresses, this.readable, this.secret, this.spelled, this.combinations])
+      table.clear();
     this.bytes = bytes;
   }
 }

@@ -3,6 +3,7 @@
 
 import type { ApiKeySource, CallerSource } from '../service-policy';
 import { formatRange, parseCallerRange } from './address';
+import { countedHost, isHostHeader } from './header-spellings';
 import { digestOf, fingerprint, isFingerprint, isSecretSource, type Digest } from './secrets';
 
 export const EVERYBODY = 'all';
@@ -79,7 +80,9 @@ export function formatCaller(caller: string): string {
 function canonicalPart(part: string, apiKey: ApiKeySource): string | undefined {
   const parsed = parseCaller(part);
   if (!parsed) return undefined;
-  const { source, value } = parsed;
+  const { source } = parsed;
+  const value =
+    source.kind === 'header' && isHostHeader(source.name) ? countedHost(parsed.value) : parsed.value;
   if (source.kind === 'all') return EVERYBODY;
   if (source.kind !== 'ip') return namePrefixOf(source) + typedValue(value, isSecretSource(source, apiKey));
   const range = parseCallerRange(value);

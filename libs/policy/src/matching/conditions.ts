@@ -1,9 +1,10 @@
 import type { RuleMatch } from '../service-policy';
+import { hasSpellings, hostWithPort, isHostHeader } from './header-spellings';
 import { parsePathPattern } from './path-pattern';
 import { PathTree } from './path-tree';
 import type { Reading } from './readings';
 import { linesOf, METHOD_OVERRIDES, ownValue, type RequestFacts } from './request';
-import { isFingerprint } from './secrets';
+import { fingerprint, isFingerprint } from './secrets';
 import type { RequestIdentity } from './request-identity';
 import { queryValues } from './target';
 import { textOfBytes } from './text';
@@ -30,7 +31,7 @@ export class Conditions {
     // Servers answer HEAD with their GET handlers.
     this.methods = methods?.includes('GET') ? [...methods, 'HEAD'] : methods;
     for (const pattern of except) (this.except ??= new PathTree()).add(parsePathPattern(pattern), true);
-    this.headers = expectationsOf(headers);
+    this.headers = expectationsOf(headers).map(withAnySpelling);
     this.attributes = expectationsOf(attributes);
   }
 
@@ -54,6 +55,13 @@ export class Conditions {
 
 function expectationsOf(values: Record<string, string>): Expectation[] {
   return Object.entries(values).map(([name, value]) => ({ name, value, isSecret: isFingerprint(value) }));
+}
+
+/** A header's spellings are compared by fingerprint. */
+function withAnySpelling(expected: Expectation): Expectation {
+  const { name, value, isSecret } = expected;
+  if (isSecret || !hasSpellings(name, value)) return expected;
+  return { name, value: fingerprint(isHostHeader(name) ? hostWithPort(value) : value), isSecret: true };
 }
 
 function hasMethod(request: RequestFacts, methods: readonly string[]): boolean {
@@ -80,7 +88,13 @@ function hasHeader(identity: RequestIdentity, expected: Expectation): boolean {
   return lines?.some((line) => isExpected(identity, line, expected)) ?? false;
 }
 
-function isExpected(identity: RequestIdentity, sent: string, { value, isSecret }: Expectation): boolean {
+function isExpected(
+  identity: RequestIdentity,
+  sent: string,
+  { name, value, isSecret }: Expectation,
+): boolean {
   const text = textOfBytes(sent);
-  return value === (isSecret ? identity.identityContext.callers.byValue('', text, true).name : text);
+  if (!isSecret) return value === text;
+  const caller = identity.identityContext.callers.byHeader('', name, text, true);
+  return caller.aliases?.includes(value) ?? caller.name === value;
 }

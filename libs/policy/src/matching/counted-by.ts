@@ -96,25 +96,20 @@ function valueOf(part: Part, identity: RequestIdentity, matchContext: MatchConte
     case 'header': {
       const { apiKey } = identity.policy;
       const isSecret = part.namesCredential || ('header' in apiKey && apiKey.header === part.name);
-      return named(part, identity, identity.header(part.name), isSecret);
+      return identity.headerCaller(part.prefix, part.name, isSecret);
     }
     case 'param': {
       const value = matchContext.reading?.[part.segment];
       const isConcealed = value && identity.request.stated?.pathIsConcealed && isFingerprint(value);
-      return isConcealed ? callerNamed(part.prefix + value) : named(part, identity, value, false);
+      return isConcealed ? callerNamed(part.prefix + value) : named(part, identity, value);
     }
     case 'attribute':
-      return named(part, identity, ownValue(identity.request.stated?.attributes, part.name), false);
+      return named(part, identity, ownValue(identity.request.stated?.attributes, part.name));
     case 'upstream':
-      return named(part, identity, matchContext.upstream, false) ?? ALL;
+      return named(part, identity, matchContext.upstream) ?? ALL;
   }
 }
 
-function named(
-  part: Part,
-  identity: RequestIdentity,
-  value: string | undefined,
-  isSecret: boolean,
-): Caller | undefined {
-  return value ? identity.identityContext.callers.byValue(part.prefix, value, isSecret) : undefined;
+function named(part: Part, identity: RequestIdentity, value: string | undefined): Caller | undefined {
+  return value ? identity.identityContext.callers.byValue(part.prefix, value, false) : undefined;
 }

@@ -11,6 +11,7 @@ export { CallerCache, callerNamed, type Caller } from './caller-cache';
 export { callerParts, canonicalCaller, formatCaller, parseCaller } from './caller-names';
 export { userInClaims } from './claims';
 export type { Mismatch } from './conditions';
+export { countedName, typedSpellings } from './counted-spelling';
 export { canonicalHost } from './host';
 export { appended } from './lists';
 export {

@@ -2,6 +2,7 @@ import type { CallerSource, Override, Rule } from '../service-policy';
 import { parseCallerRange } from './address';
 import type { Caller } from './caller-cache';
 import { isStandIn, namePrefixOf, typedValue } from './caller-names';
+import { hostWithPort, isHostHeader } from './header-spellings';
 import { rangeSetOf, type RangeSet } from './range-map';
 import { fingerprint, isFingerprint } from './secrets';
 import type { PlanHolder, RequestIdentity } from './request-identity';
@@ -72,10 +73,15 @@ function callerTest(source: CallerSource, values: readonly string[]): CallerTest
   const prefix = namePrefixOf(source);
   if (source.kind === 'param') return parameterTest(prefix, values);
   const isSecret = source.kind === 'apiKey' || source.kind === 'header';
-  const names = new Set(values.map((value) => prefix + typedValue(value, isSecret)));
-  if (source.kind !== 'header') return ({ name }) => names.has(name);
+  const isHost = source.kind === 'header' && isHostHeader(source.name);
+  const names = new Set(
+    values.map((value) => prefix + typedValue(isHost ? hostWithPort(value) : value, isSecret)),
+  );
+  const isListed = (name: string): boolean => names.has(name);
+  if (source.kind !== 'header') return ({ name, aliases }) => aliases?.some(isListed) ?? names.has(name);
   // A header may have become secret, or stopped being so, since the values were saved: compare fingerprints.
-  return ({ name }, { identityContext }) => {
+  return ({ name, aliases }, { identityContext }) => {
+    if (aliases) return aliases.some(isListed);
     const value = name.slice(prefix.length);
     return names.has(isFingerprint(value) ? name : identityContext.callers.byValue(prefix, value, true).name);
   };

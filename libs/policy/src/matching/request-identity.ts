@@ -1,5 +1,7 @@
 import type { JwtSource, ServicePolicy } from '../service-policy';
 import { callerNamed, type Caller, type CallerCache } from './caller-cache';
+import { isInOverrides } from './counted-spelling';
+import { canonicalCredentials } from './header-spellings';
 import { firstAndLast } from './lists';
 import type { RangeSet } from './range-map';
 import { linesOf, type RequestFacts } from './request';
@@ -38,7 +40,6 @@ export type IdentityWarning = keyof typeof IDENTITY_WARNINGS;
 /** A peer on a Unix socket, or one that has already gone. */
 const UNKNOWN_PEER = callerNamed('ip:unknown');
 const BEARER = 'Bearer ';
-const USUAL_SCHEME = /^(?:Bearer|Basic) [^ \t]/;
 
 /** Whose record gives a rule the plan. */
 export type PlanHolder = 'user' | 'apiKey' | 'either';
@@ -123,11 +124,31 @@ export class RequestIdentity {
   }
 
   header(name: string): string | undefined {
+    const text = this.sentHeader(name);
+    return text && name === 'authorization' ? canonicalCredentials(text) : text;
+  }
+
+  /** The caller that a header names, under the spelling that a record or an override has, if any does. */
+  headerCaller(
+    prefix: string,
+    name: string,
+    isSecret: boolean,
+    value: string | undefined = this.sentHeader(name),
+  ): Caller | undefined {
+    if (!value) return undefined;
+    const caller = this.identityContext.callers.byHeader(prefix, name, value, isSecret);
+    return caller.spellings?.find((spelling) => this.isStored(spelling.name)) ?? caller;
+  }
+
+  private isStored(name: string): boolean {
+    return this.membershipOf(callerNamed(name)) !== undefined || isInOverrides(this.policy, name);
+  }
+
+  private sentHeader(name: string): string | undefined {
     const value = this.request.header(name);
     if (value === undefined) return undefined;
     const lines = linesOf(this.request, name, value);
-    const text = textOfBytes(lines ? (this.oneOf(firstAndLast(lines)) ?? '') : value);
-    return name === 'authorization' ? withPlainScheme(text) : text;
+    return textOfBytes(lines ? (this.oneOf(firstAndLast(lines)) ?? '') : value);
   }
 
   private membershipOf(caller: Caller | undefined): Membership | undefined {
@@ -181,15 +202,15 @@ export class RequestIdentity {
   private findKey(): Caller | undefined {
     const { stated } = this.request;
     if (stated?.apiKeyFingerprint) return callerNamed(`apiKey:${stated.apiKeyFingerprint}`);
-    const key = stated?.apiKey || this.sentKey();
-    return key ? this.identityContext.callers.byValue('apiKey:', key, true) : undefined;
-  }
-
-  private sentKey(): string | undefined {
     const source = this.policy.apiKey;
-    if ('header' in source) return this.header(source.header);
-    if ('bearer' in source) return this.bearerToken();
-    return this.oneOf(queryValues(this.request.target ?? '', source.query));
+    if ('header' in source)
+      return this.headerCaller('apiKey:', source.header, true, stated?.apiKey || undefined);
+    const key =
+      stated?.apiKey ||
+      ('bearer' in source
+        ? this.bearerToken()
+        : this.oneOf(queryValues(this.request.target ?? '', source.query)));
+    return key ? this.identityContext.callers.byValue('apiKey:', key, true) : undefined;
   }
 
   private findUser(): string | undefined {
@@ -214,10 +235,4 @@ export class RequestIdentity {
     const spaceAt = credentials.indexOf(' ', BEARER.length);
     return credentials.slice(BEARER.length, spaceAt < 0 ? undefined : spaceAt);
   }
-}
-
-/** Neither a scheme's letter case nor the space after it makes other credentials. */
-function withPlainScheme(credentials: string): string {
-  if (USUAL_SCHEME.test(credentials)) return credentials;
-  return credentials.replace(/^bearer[ \t]+/i, BEARER).replace(/^basic[ \t]+/i, 'Basic ');
 }
