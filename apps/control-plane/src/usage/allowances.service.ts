@@ -1,6 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { blockCallerSchema, serviceIdOf, type CallerAllowances } from '@weir/contracts';
-import { callerParts, canonicalCaller, concealCaller, hasConcealedParameter } from '@weir/policy';
+import {
+  callerParts,
+  canonicalCaller,
+  concealCaller,
+  hasConcealedParameter,
+  typedSpellings,
+} from '@weir/policy';
 import { AuditLog } from '../audit/audit-log';
 import type { Actor } from '../auth/actor';
 import { Database } from '../database/database';
@@ -68,8 +74,10 @@ export class AllowancesService {
     const live = await this.versions.readLive(key);
     if (!live) throw notLive(key);
     if (hasConcealedParameter(typedCaller)) throw invalidField('caller', CONCEALED_PARAMETER);
-    const caller =
-      blockCallerSchema.safeParse(typedCaller).data ?? canonicalCaller(typedCaller, live.policy.apiKey);
+    const names = typedSpellings(typedCaller, live.policy).flatMap(
+      (typed) => blockCallerSchema.safeParse(typed).data ?? canonicalCaller(typed, live.policy.apiKey) ?? [],
+    );
+    const caller = await this.documents.readCountedName(key.tenant, live.policy, names);
     if (caller === undefined) throw invalidField('caller', CALLER_FORMS);
     const policies = await this.documents.readRelatedPolicies(key.tenant, live.policy, true);
     if (!policies.includes(live.policy)) throw notLive(key);

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { CallerRecord } from '@weir/engine';
 import { samplesFewerFields, relatedPolicies } from '@weir/insight';
-import type { ServicePolicy } from '@weir/policy';
+import { callerParts, countedName, type ServicePolicy } from '@weir/policy';
 import { CustomerReader } from '../customers/customer-reader';
 import { ApiProblem } from '../http/problem';
 import type { ServiceKey } from '../versions/keys';
@@ -47,6 +47,18 @@ export class LiveDocuments {
       }
     }
     return since;
+  }
+
+  /** Of the names of one caller's spellings, the one that nodes count it under. */
+  async readCountedName(
+    tenant: string,
+    policy: ServicePolicy,
+    names: readonly string[],
+  ): Promise<string | undefined> {
+    if (names.length < 2) return names[0];
+    const records = await this.customers.recordsWithAccounts(tenant, names.flatMap(callerParts));
+    const current = records.filter(({ untilMs = Infinity }) => untilMs > Date.now());
+    return countedName(names, policy, (name) => current.some(({ caller }) => caller === name));
   }
 
   /** The records of these callers and of their accounts. None, if no rule uses plans or accounts. */
