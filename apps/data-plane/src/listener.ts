@@ -1,7 +1,7 @@
 import type { Server } from 'node:net';
 import { stopAccepting } from './stop-accepting';
 
-/** One of a node's three ways in. The node makes `server` listen. */
+/** The proxy, check or gRPC server. The worker calls `listen` on it. */
 export interface Listener {
   readonly server: Server;
   /**
@@ -11,10 +11,10 @@ export interface Listener {
   drain(giveUp: AbortSignal): Promise<void>;
 }
 
-/** Enough for the checks that arrived just before their port's turn. */
+/** The least time that a listener gets to drain, for the checks that reached it while earlier listeners drained. */
 const MIN_DRAIN_MS = 2000;
 
-/** One after another within `timeoutMs`. A stream that uses it all up doesn't cost later listeners their requests. */
+/** Drains listeners in order within `timeoutMs`. Later ones still get a moment if a stream uses up that time. */
 export async function drainInTurn(listeners: readonly Listener[], timeoutMs: number): Promise<void> {
   const deadline = performance.now() + timeoutMs;
   let leftMs = timeoutMs;
@@ -25,7 +25,7 @@ export async function drainInTurn(listeners: readonly Listener[], timeoutMs: num
   }
 }
 
-/** What the check port tells of the node. */
+/** What `/readyz` and `/metrics` report. */
 export interface Health {
   ready(): boolean;
   /** Prometheus text, summed over the workers. */

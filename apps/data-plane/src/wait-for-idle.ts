@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 
-/** Resolves once `count` has stood still for `quietMs`, or after `maxMs`, and always with the sockets just read. */
+/** Resolves once `count` is unchanged for `quietMs`, or after `maxMs`. Pending socket data is read first. */
 export async function waitForIdle(count: () => number, quietMs: number, maxMs: number): Promise<void> {
   const deadline = performance.now() + maxMs;
   let before: number;

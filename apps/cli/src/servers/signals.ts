@@ -13,7 +13,7 @@ export interface RunningServer {
 
 export interface ServerProcess {
   log: Logger;
-  /** Names what signals act on. Until then there is nothing to drain, so a stop exits at once. */
+  /** Sets the server that signals close or reload. Until then there is nothing to drain, so a stop exits at once. */
   attach: (server: RunningServer | Promise<RunningServer>) => void;
 }
 

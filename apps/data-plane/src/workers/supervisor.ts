@@ -4,7 +4,7 @@ import type { NodeFiles } from '../node-files';
 import type { ToSupervisor, ToWorker } from './messages';
 import { MetricsCollector } from './metrics-collector';
 
-/** Keeps a worker that can't start from spinning. */
+/** The delay before a restart, so that a worker that can't start isn't forked in a tight loop. */
 const RETRY_MS = 1000;
 
 export interface SupervisorOptions {
@@ -105,6 +105,6 @@ export class Supervisor {
 }
 
 function send(worker: Worker, message: ToWorker): void {
-  // A worker may have just died; its exit is what gets reported.
+  // Sending fails if the worker has just died. The exit handler reports that.
   worker.send(message, () => {});
 }

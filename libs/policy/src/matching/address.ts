@@ -72,7 +72,7 @@ export function enclosingRanges(address: Address): string[] {
   );
 }
 
-/** The addresses that count as one caller with this one. */
+/** The range that counts as one caller: an IPv4 address alone, or an IPv6 address's /64. */
 export function subscriberOf(address: Address): AddressRange {
   return rangeAround(address, Math.min(widthOf(address), SUBSCRIBER_PREFIX_LENGTH));
 }

@@ -21,7 +21,7 @@ export interface Caller {
 }
 
 /** Room for 100,000 keys and as many addresses. */
-const BUDGET_BYTES = 48 * 2 ** 20;
+const MAX_BYTES = 48 * 2 ** 20;
 const ENTRY_BYTES = 130;
 const MAP_BYTES = 250;
 
@@ -31,7 +31,7 @@ export function callerNamed(name: string): Caller {
 
 /**
  * Callers by the raw values that requests hold, so that a repeat costs no parsing, hashing or string building.
- * When its budget is spent it forgets everything, which spares each hit the bookkeeping of an LRU.
+ * At its size limit it is cleared whole, so that a hit needs none of an LRU's bookkeeping.
  */
 export class CallerCache {
   private readonly addresses = new Map<string, Caller>();
@@ -43,7 +43,7 @@ export class CallerCache {
 
   constructor(
     private readonly digest?: Digest,
-    private readonly budgetBytes: number = BUDGET_BYTES,
+    private readonly maxBytes: number = MAX_BYTES,
   ) {}
 
   byAddress(written: string): Caller | undefined {
@@ -52,7 +52,7 @@ export class CallerCache {
     const address = parseAddress(written);
     if (address === undefined) return undefined;
     const caller = { name: detached(`ip:${formatRange(subscriberOf(address))}`), address };
-    this.spend(ENTRY_BYTES + written.length + caller.name.length);
+    this.reserve(ENTRY_BYTES + written.length + caller.name.length);
     this.addresses.set(detached(written), caller);
     return caller;
   }
@@ -65,7 +65,7 @@ export class CallerCache {
 
     const spelling = isSecret ? fingerprint(value, this.digest) : readableValue(value, this.digest);
     const caller = callerNamed(detached(prefix + spelling));
-    this.spend(ENTRY_BYTES + 2 * value.length + caller.name.length);
+    this.reserve(ENTRY_BYTES + 2 * value.length + caller.name.length);
     this.tableIn(tables, prefix).set(detached(value), caller);
     return caller;
   }
@@ -86,7 +86,7 @@ export class CallerCache {
     const caller = isHost
       ? callerOf(this.byValue(prefix, spellings[0]!, isSecret).name)
       : { ...callerOf(names[0]!), spellings: names.map(callerOf) };
-    this.spend(2 * value.length + (1 + aliases.length) * (ENTRY_BYTES + names[0]!.length));
+    this.reserve(2 * value.length + (1 + aliases.length) * (ENTRY_BYTES + names[0]!.length));
     this.tableIn(this.spelled, table).set(detached(value), caller);
     return caller;
   }
@@ -96,7 +96,7 @@ export class CallerCache {
     const known = this.combinations.get(start)?.get(part);
     if (known) return known;
     const caller = callerNamed(combinedName(start.name, part.name));
-    this.spend(ENTRY_BYTES + caller.name.length);
+    this.reserve(ENTRY_BYTES + caller.name.length);
     this.tableIn(this.combinations, start).set(part, caller);
     return caller;
   }
@@ -111,9 +111,9 @@ export class CallerCache {
     return table;
   }
 
-  private spend(bytes: number): void {
+  private reserve(bytes: number): void {
     this.bytes += bytes;
-    if (this.bytes <= this.budgetBytes) return;
+    if (this.bytes <= this.maxBytes) return;
     for (const table of [this.addresses, this.readable, this.secret, this.spelled, this.combinations])
       table.clear();
     this.bytes = bytes;

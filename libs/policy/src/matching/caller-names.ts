@@ -10,28 +10,28 @@ export const EVERYBODY = 'all';
 
 const MAX_READABLE_LENGTH = 256;
 const UNPRINTABLE = /[\p{Cc}\p{Cs}]/u;
-const STAND_IN = /^#[0-9a-f]{64}$/;
+const HASHED_VALUE = /^#[0-9a-f]{64}$/;
 const NAME = /^(?:(ip|user|apiKey|account|upstream):|(header|param|attribute):([^=]+)=)(.+)$/s;
 
 export function namePrefixOf(source: CallerSource): string {
   return 'name' in source ? `${source.kind}:${source.name}=` : `${source.kind}:`;
 }
 
-export function isStandIn(value: string): boolean {
-  return STAND_IN.test(value);
+export function isHashedValue(value: string): boolean {
+  return HASHED_VALUE.test(value);
 }
 
-/** A value that is too long to keep, or that a log or database can't hold, gets a stand-in: `#HEX`. */
+/** A value that is too long to keep, or that a log or database can't hold, is replaced by its hash: `#HEX`. */
 export function readableValue(value: string, digest?: Digest): string {
-  const posesAsDigest = STAND_IN.test(value) || isFingerprint(value);
-  const readable = value.length <= MAX_READABLE_LENGTH && !UNPRINTABLE.test(value) && !posesAsDigest;
+  const looksHashed = HASHED_VALUE.test(value) || isFingerprint(value);
+  const readable = value.length <= MAX_READABLE_LENGTH && !UNPRINTABLE.test(value) && !looksHashed;
   return readable ? value : `#${digestOf(value, digest)}`;
 }
 
-/** A value that an operator typed. Unlike a client, an operator may give the fingerprint or stand-in itself. */
+/** A value that an operator typed. Unlike a client, an operator may give the fingerprint or hash itself. */
 export function typedValue(value: string, secret: boolean): string {
   if (secret) return isFingerprint(value) ? value.toLowerCase() : fingerprint(value);
-  return STAND_IN.test(value) ? value : readableValue(value);
+  return HASHED_VALUE.test(value) ? value : readableValue(value);
 }
 
 export function combinedName(start: string, part: string): string {

@@ -11,7 +11,7 @@ import { textOfBytes } from './text';
 
 export type Mismatch = { on: 'path' | 'method' | 'except' } | { on: 'header' | 'attribute'; name: string };
 
-interface Expectation {
+interface ExpectedValue {
   name: string;
   value: string;
   isSecret: boolean;
@@ -20,19 +20,19 @@ interface Expectation {
 const WRONG_METHOD: Mismatch = { on: 'method' };
 const EXCEPTED: Mismatch = { on: 'except' };
 
-/** All of a rule's `match` but its path, which a tree of all rules has settled before. */
+/** A rule's `match`, except for its path, which `RuleSet` matches for all rules at once. */
 export class Conditions {
   private readonly methods: readonly string[] | undefined;
   private readonly except: PathTree<true> | undefined = undefined;
-  private readonly headers: Expectation[];
-  private readonly attributes: Expectation[];
+  private readonly headers: ExpectedValue[];
+  private readonly attributes: ExpectedValue[];
 
   constructor({ methods, except, headers, attributes }: RuleMatch) {
     // Servers answer HEAD with their GET handlers.
     this.methods = methods?.includes('GET') ? [...methods, 'HEAD'] : methods;
     for (const pattern of except) (this.except ??= new PathTree()).add(parsePathPattern(pattern), true);
-    this.headers = expectationsOf(headers).map(withAnySpelling);
-    this.attributes = expectationsOf(attributes);
+    this.headers = expectedValuesOf(headers).map(withAnySpelling);
+    this.attributes = expectedValuesOf(attributes);
   }
 
   mismatch(identity: RequestIdentity, reading: Reading | undefined): Mismatch | undefined {
@@ -53,12 +53,12 @@ export class Conditions {
   }
 }
 
-function expectationsOf(values: Record<string, string>): Expectation[] {
+function expectedValuesOf(values: Record<string, string>): ExpectedValue[] {
   return Object.entries(values).map(([name, value]) => ({ name, value, isSecret: isFingerprint(value) }));
 }
 
 /** A header's spellings are compared by fingerprint. */
-function withAnySpelling(expected: Expectation): Expectation {
+function withAnySpelling(expected: ExpectedValue): ExpectedValue {
   const { name, value, isSecret } = expected;
   if (isSecret || !hasSpellings(name, value)) return expected;
   return { name, value: fingerprint(isHostHeader(name) ? hostWithPort(value) : value), isSecret: true };
@@ -80,7 +80,7 @@ function namesAny(asked: readonly string[], methods: readonly string[]): boolean
   return asked.some((method) => methods.includes(method.trim().toUpperCase()));
 }
 
-function hasHeader(identity: RequestIdentity, expected: Expectation): boolean {
+function hasHeader(identity: RequestIdentity, expected: ExpectedValue): boolean {
   const value = identity.request.header(expected.name);
   if (value === undefined) return false;
   if (isExpected(identity, value, expected)) return true;
@@ -91,7 +91,7 @@ function hasHeader(identity: RequestIdentity, expected: Expectation): boolean {
 function isExpected(
   identity: RequestIdentity,
   sent: string,
-  { name, value, isSecret }: Expectation,
+  { name, value, isSecret }: ExpectedValue,
 ): boolean {
   const text = textOfBytes(sent);
   if (!isSecret) return value === text;

@@ -7,7 +7,7 @@ import { ownValue } from './request';
 import { isFingerprint, isSecretHeader } from './secrets';
 import { IDENTITY_WARNINGS, type RequestIdentity } from './request-identity';
 
-/** A rule's `by` on one request. */
+/** What a rule's `by` needs besides the identity. */
 export interface MatchContext {
   readonly reading: Reading | undefined;
   /** The instance that would serve the request, for `by: upstream`. */
@@ -20,7 +20,7 @@ interface Part {
   prefix: string;
   /** For a path parameter, its place in the path. */
   segment: number;
-  namesCredential: boolean;
+  isCredential: boolean;
 }
 
 const ALL = callerNamed(EVERYBODY);
@@ -37,8 +37,8 @@ export class CountedBy {
     const partOf = (source: CallerSource): Part => {
       const name = 'name' in source ? source.name : '';
       const segment = segments.findIndex((each) => 'parameter' in each && each.parameter === name);
-      const namesCredential = isSecretHeader(name, { bearer: true });
-      return { kind: source.kind, name, prefix: namePrefixOf(source), segment, namesCredential };
+      const isCredential = isSecretHeader(name, { bearer: true });
+      return { kind: source.kind, name, prefix: namePrefixOf(source), segment, isCredential };
     };
     this.first = partOf(by[0] ?? { kind: 'all' });
     this.others = by.slice(1).map(partOf);
@@ -46,12 +46,12 @@ export class CountedBy {
     this.usesUpstream = by.some(({ kind }) => kind === 'upstream');
   }
 
-  /** The value of the first part, which an override's `callers` speak of. */
+  /** The value of the first part, which an override's `callers` are compared with. */
   firstValue(identity: RequestIdentity, matchContext: MatchContext): Caller | undefined {
     return valueOf(this.first, identity, matchContext);
   }
 
-  /** The client's address stands in for a part that has no believable value. */
+  /** A part whose value is missing or untrusted falls back to the client's address. */
   caller(identity: RequestIdentity, matchContext: MatchContext, firstValue: Caller | undefined): Caller {
     let caller = firstValue ?? fallBack(identity);
     for (const part of this.others) {
@@ -95,7 +95,7 @@ function valueOf(part: Part, identity: RequestIdentity, matchContext: MatchConte
       return identity.account() ?? identity.user() ?? identity.apiKey();
     case 'header': {
       const { apiKey } = identity.policy;
-      const isSecret = part.namesCredential || ('header' in apiKey && apiKey.header === part.name);
+      const isSecret = part.isCredential || ('header' in apiKey && apiKey.header === part.name);
       return identity.headerCaller(part.prefix, part.name, isSecret);
     }
     case 'param': {

@@ -8,7 +8,7 @@ export function appended<Item>(list: Item[], item: Item): Item[] {
   return list;
 }
 
-/** Empty values don't count. */
+/** The first and the last value that is not empty. */
 export function firstAndLast(values: readonly string[]): string[] {
   const filled = values.filter((value) => value !== '');
   return filled.length > 2 ? [...filled.slice(0, 1), ...filled.slice(-1)] : filled;

@@ -1,7 +1,7 @@
 import type { CallerSource, Override, Rule } from '../service-policy';
 import { parseCallerRange } from './address';
 import type { Caller } from './caller-cache';
-import { isStandIn, namePrefixOf, typedValue } from './caller-names';
+import { isHashedValue, namePrefixOf, typedValue } from './caller-names';
 import { hostWithPort, isHostHeader } from './header-spellings';
 import { rangeSetOf, type RangeSet } from './range-map';
 import { fingerprint, isFingerprint } from './secrets';
@@ -15,7 +15,7 @@ type CallerTest = (caller: Caller, subject: OverrideSubject) => boolean;
 
 interface CompiledOverride {
   override: Override;
-  lists: CallerTest | undefined;
+  matchesCaller: CallerTest | undefined;
   plans: string[] | undefined;
 }
 
@@ -27,7 +27,7 @@ export class Overrides {
   constructor({ overrides, by }: Rule) {
     this.overrides = overrides.map((override) => ({
       override,
-      lists: override.callers && callerTest(by[0] ?? { kind: 'all' }, override.callers),
+      matchesCaller: override.callers && callerTest(by[0] ?? { kind: 'all' }, override.callers),
       plans: override.plans?.map((plan) => plan.toLowerCase()),
     }));
     const holder = by.find(({ kind }) => kind === 'user' || kind === 'apiKey' || kind === 'account')?.kind;
@@ -39,23 +39,23 @@ export class Overrides {
     return this.planHolder !== 'apiKey' && this.overrides.some(({ plans }) => plans);
   }
 
-  /** The place of the first override that fits, or -1. */
+  /** The index of the first override that applies, or -1. */
   indexFor(subject: OverrideSubject, firstValue: Caller | undefined): number {
     let index = 0;
     for (const override of this.overrides) {
-      if (this.fits(override, subject, firstValue)) return index;
+      if (this.applies(override, subject, firstValue)) return index;
       index++;
     }
     return -1;
   }
 
-  private fits(
-    { override, lists, plans }: CompiledOverride,
+  private applies(
+    { override, matchesCaller, plans }: CompiledOverride,
     subject: OverrideSubject,
     value: Caller | undefined,
   ): boolean {
     const { locations, untilMs } = override;
-    if (lists && !(value && lists(value, subject))) return false;
+    if (matchesCaller && !(value && matchesCaller(value, subject))) return false;
     if (locations && !locations.includes(subject.identityContext.location)) return false;
     if (plans) {
       const plan = subject.plan(this.planHolder);
@@ -95,7 +95,7 @@ function parameterTest(prefix: string, values: readonly string[]): CallerTest {
   const fingerprintOf = (value: string): string =>
     isFingerprint(value)
       ? value.toLowerCase()
-      : isStandIn(value)
+      : isHashedValue(value)
         ? `sha256:${value.slice(1)}`
         : fingerprint(value);
   const names = new Set(
@@ -106,7 +106,7 @@ function parameterTest(prefix: string, values: readonly string[]): CallerTest {
     if (names.has(name)) return true;
     const value = name.slice(prefix.length);
     return names.has(
-      isStandIn(value) ? prefix + fingerprintOf(value) : callers.byValue(prefix, value, true).name,
+      isHashedValue(value) ? prefix + fingerprintOf(value) : callers.byValue(prefix, value, true).name,
     );
   };
 }

@@ -2,7 +2,7 @@
 // clear value, which reaches Redis and the disk only inside a hash.
 
 import type { ServicePolicy } from '../service-policy';
-import { callerParts, combinedName, isStandIn, parseCaller } from './caller-names';
+import { callerParts, combinedName, isHashedValue, parseCaller } from './caller-names';
 import { mayBeSecret } from './may-be-secret';
 import { parsePathPattern } from './path-pattern';
 import { digestOf, fingerprint, isFingerprint } from './secrets';
@@ -51,7 +51,7 @@ function mapParameters(caller: string, change: (value: string, name: string) => 
 /** A caller's name, as it may be stored and shown. Concealing it again changes nothing. */
 export function concealCaller(caller: string): string {
   return mapParameters(caller, (value, name) =>
-    isFingerprint(value) || isStandIn(value) || !mayBeSecret(value, name) ? value : fingerprint(value),
+    isFingerprint(value) || isHashedValue(value) || !mayBeSecret(value, name) ? value : fingerprint(value),
   );
 }
 

@@ -16,7 +16,7 @@ const mergedSlashes: Step = (path) => path.replace(/\/{2,}/g, '/');
 const withoutAuthority: Step = (path) => path.replace(/^\/{2,}[^/]*\/?/, '/');
 
 /** What families of servers do to a path before they route it. A fixed list bounds the work of any target. */
-const DIALECTS: readonly (readonly Step[])[] = [
+const SERVER_NORMALIZATIONS: readonly (readonly Step[])[] = [
   [], // Express, Go
   [backslashes], // Node's `url.parse`
   [backslashes, withoutAuthority, resolvePath], // `new URL(target, base)`
@@ -26,7 +26,7 @@ const DIALECTS: readonly (readonly Step[])[] = [
   [withoutParameters, mergedSlashes, resolvePath], // Tomcat, Jetty
   [upToSemicolon], // Fastify 4
   [backslashes, escapedSlashes, escapedBackslashes, mergedSlashes, resolvePath], // IIS
-  [backslashes, escapedSlashes, escapedBackslashes, withoutParameters, mergedSlashes, resolvePath], // chains
+  [backslashes, escapedSlashes, escapedBackslashes, withoutParameters, mergedSlashes, resolvePath], // one server behind another
 ];
 
 /** Matches, up to the query, a path that all servers read alike. */
@@ -49,7 +49,7 @@ export function readingsOf(target: string): readonly Reading[] {
 }
 
 function plainSegments(target: string): Reading {
-  // Sized for the usual path, since growing an array costs more than cutting it.
+  // Sized for the usual path, since growing an array costs more than shortening it.
   const segments = ['', '', '', ''];
   let count = 0;
   let start = 1;
@@ -71,7 +71,7 @@ function allReadings(path: string): Reading[] {
   for (const sent of new Set([path.replace(/#.*/s, ''), path])) {
     // Weir's proxy forwards the resolved path; another gateway may forward it as it was sent.
     const resolved = resolvePath(sent);
-    for (const steps of DIALECTS) {
+    for (const steps of SERVER_NORMALIZATIONS) {
       paths.add(follow(steps, resolved));
       if (sent !== resolved && steps.includes(resolvePath)) paths.add(follow(steps, sent));
     }
@@ -84,7 +84,7 @@ function follow(steps: readonly Step[], path: string): string {
 }
 
 function unescapedSegments(path: string): Reading {
-  // One more than a pattern can have tells a longer path from one that fits exactly.
+  // Keeps one segment more than a pattern can have, so that a longer path doesn't match as an exact one.
   return mergedSlashes(path)
     .split('/', MAX_PATTERN_SEGMENTS + 2)
     .filter((segment) => segment !== '')

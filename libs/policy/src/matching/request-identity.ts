@@ -22,12 +22,12 @@ export interface IdentityContext {
   readonly clientIpHeader?: string;
   readonly location: string;
   now(): number;
-  /** The user that a token names, if it is genuine. A promise for a token that has yet to be verified. */
+  /** The user that a token names, if its signature and claims are valid. A promise for a token that has yet to be verified. */
   userOfToken(source: JwtSource, token: string): string | undefined | Promise<string | undefined>;
   membershipOf(caller: Caller): Membership | undefined;
 }
 
-/** What a request held that was not believed, or lacked. Bits of `RequestIdentity.warnings`. */
+/** Reasons why a request was not counted for the caller that it names, or names none. Bits of `RequestIdentity.warnings`. */
 export const IDENTITY_WARNINGS = {
   'untrusted-forwarded-for': 1,
   'untrusted-user-header': 2,
@@ -41,7 +41,7 @@ export type IdentityWarning = keyof typeof IDENTITY_WARNINGS;
 const UNKNOWN_PEER = callerNamed('ip:unknown');
 const BEARER = 'Bearer ';
 
-/** Whose record gives a rule the plan. */
+/** Whose record a rule reads the plan from. */
 export type PlanHolder = 'user' | 'apiKey' | 'either';
 
 /** The plan in a caller's record, or in its account's. */
@@ -50,20 +50,21 @@ export function planOf(caller: Caller | undefined, identityContext: IdentityCont
   return membership?.plan ?? (membership?.account && identityContext.membershipOf(membership.account)?.plan);
 }
 
-/** Who sent one request. Finds out each thing only when asked, and once. */
+/** Who sent one request. The address, key and user are each worked out on first use, and cached. */
 export class RequestIdentity {
   warnings = 0;
-  private repeats = false;
-  private nextView: RequestIdentity | undefined = undefined;
-  private knownAddress: Caller | undefined = undefined;
-  private knownKey: Caller | undefined | null = null;
-  private knownUser: Caller | undefined | null = null;
+  private hasMoreValues = false;
+  private nextIdentity: RequestIdentity | undefined = undefined;
+  private cachedAddress: Caller | undefined = undefined;
+  private cachedKey: Caller | undefined | null = null;
+  private cachedUser: Caller | undefined | null = null;
 
   constructor(
     readonly request: RequestFacts,
     readonly policy: ServicePolicy,
     readonly identityContext: IdentityContext,
-    private readonly view: number = 0,
+    /** Which value of a repeated header or query parameter this identity reads. */
+    private readonly valueIndex: number = 0,
     /** The user in a verified token. Null where there is no token. */
     private tokenUser: string | undefined | null = null,
   ) {}
@@ -73,12 +74,12 @@ export class RequestIdentity {
    * read, `alternative` is the identity that takes the next candidate.
    */
   get alternative(): RequestIdentity | undefined {
-    if (!this.repeats) return undefined;
-    return (this.nextView ??= new RequestIdentity(
+    if (!this.hasMoreValues) return undefined;
+    return (this.nextIdentity ??= new RequestIdentity(
       this.request,
       this.policy,
       this.identityContext,
-      this.view + 1,
+      this.valueIndex + 1,
       this.tokenUser,
     ));
   }
@@ -97,20 +98,20 @@ export class RequestIdentity {
   }
 
   address(): Caller {
-    return (this.knownAddress ??= this.findAddress());
+    return (this.cachedAddress ??= this.findAddress());
   }
 
   apiKey(): Caller | undefined {
-    if (this.knownKey === null) this.knownKey = this.findKey();
-    return this.knownKey;
+    if (this.cachedKey === null) this.cachedKey = this.findKey();
+    return this.cachedKey;
   }
 
   user(): Caller | undefined {
-    if (this.knownUser === null) {
+    if (this.cachedUser === null) {
       const user = this.request.stated?.user || this.findUser();
-      this.knownUser = user ? this.identityContext.callers.byValue('user:', user, false) : undefined;
+      this.cachedUser = user ? this.identityContext.callers.byValue('user:', user, false) : undefined;
     }
-    return this.knownUser;
+    return this.cachedUser;
   }
 
   /** The account in the record of the key or of the user. */
@@ -148,17 +149,17 @@ export class RequestIdentity {
     const value = this.request.header(name);
     if (value === undefined) return undefined;
     const lines = linesOf(this.request, name, value);
-    return textOfBytes(lines ? (this.oneOf(firstAndLast(lines)) ?? '') : value);
+    return textOfBytes(lines ? (this.pickValue(firstAndLast(lines)) ?? '') : value);
   }
 
   private membershipOf(caller: Caller | undefined): Membership | undefined {
     return caller && this.identityContext.membershipOf(caller);
   }
 
-  private oneOf(values: readonly string[]): string | undefined {
+  private pickValue(values: readonly string[]): string | undefined {
     if (values.length < 2) return values[0];
-    this.repeats ||= this.view + 1 < values.length;
-    return values[Math.min(this.view, values.length - 1)];
+    this.hasMoreValues ||= this.valueIndex + 1 < values.length;
+    return values[Math.min(this.valueIndex, values.length - 1)];
   }
 
   private peer(): Caller {
@@ -191,7 +192,7 @@ export class RequestIdentity {
       end = commaAt;
       if (entry === '') continue;
       const hop = callers.byAddress(entry);
-      // Left of an entry such as `unknown` stands only what the client wrote.
+      // An entry such as `unknown` breaks the chain of proxies: the client may have forged all before it.
       if (!hop) break;
       client = hop;
       if (!trustedProxies.covers(hop.address)) break;
@@ -209,7 +210,7 @@ export class RequestIdentity {
       stated?.apiKey ||
       ('bearer' in source
         ? this.bearerToken()
-        : this.oneOf(queryValues(this.request.target ?? '', source.query)));
+        : this.pickValue(queryValues(this.request.target ?? '', source.query)));
     return key ? this.identityContext.callers.byValue('apiKey:', key, true) : undefined;
   }
 

@@ -12,7 +12,7 @@ export interface RequestFacts {
   header(name: string): string | undefined;
   /** A header's separate lines. Absent where headers can't repeat. */
   headerLines?(name: string): readonly string[];
-  /** What a check states outright. */
+  /** What a check gives as fields, where a proxied request has headers. */
   stated?: StatedFacts;
 }
 
@@ -56,7 +56,7 @@ export function ownValue<Value>(
 /** The method that a CORS preflight asks about. Undefined for any other request. */
 export function preflightMethodOf(request: RequestFacts): string | undefined {
   if (request.method !== 'OPTIONS' || request.header('origin') === undefined) return undefined;
-  // No browser adds an override, and with one the request could run any handler on the preflights' count.
+  // No browser adds an override, and with one a real request could be counted as a preflight.
   if (METHOD_OVERRIDES.some((name) => request.header(name) !== undefined)) return undefined;
   return request.header('access-control-request-method');
 }

@@ -6,82 +6,85 @@ import { readingsOf, type Reading } from './readings';
 import { detached } from './text';
 
 interface Route<Target> {
-  alone: readonly [Target];
+  /** The target in a list of one, which `find` returns without allocating. */
+  asList: readonly [Target];
   depth: number;
 }
 
-interface Site<Target> {
+interface VirtualHost<Target> {
   byPrefix: PathTree<Route<Target>>;
-  /** The answer for every path, while the site has no prefix but `/`. */
-  only: readonly Target[] | undefined;
+  /** The answer for every path, while the host has no prefix but `/`. */
+  catchAll: readonly Target[] | undefined;
   hasPrefixes: boolean;
 }
 
-const MAX_HOST_SPELLINGS = 10_000;
-const MAX_REMEMBERED_HOST_LENGTH = 260;
+const MAX_CACHED_HOSTS = 10_000;
+const MAX_CACHED_HOST_LENGTH = 260;
 
 export function isProxying({ upstreams, rules }: ServicePolicy): boolean {
   return upstreams.length > 0 || rules.some((rule) => rule.upstreams.length > 0);
 }
 
-/** Whether a service takes on the rules of another document of its tenant, a shared quota. */
+/** Whether a shared quota of the service's tenant applies to the service. */
 export function takesOn({ service, appliesTo }: ServicePolicy, quota: ServicePolicy): boolean {
   return !appliesTo && (quota.appliesTo === 'all' || (quota.appliesTo?.includes(service) ?? false));
 }
 
 /** Services by host and path prefix. Of two with the same, the later wins. */
 export class Routes<Target> {
-  private readonly sites = new Map<string, Site<Target>>();
-  private readonly anyHost: Site<Target> = emptySite();
-  private readonly spellings = new Map<string, Site<Target>>();
+  private readonly virtualHosts = new Map<string, VirtualHost<Target>>();
+  private readonly anyHost: VirtualHost<Target> = emptyVirtualHost();
+  private readonly byHostHeader = new Map<string, VirtualHost<Target>>();
 
   add({ hosts, pathPrefix }: ServicePolicy, target: Target): void {
     const { segments } = parsePathPattern(pathPrefix);
-    for (const site of hosts.length === 0 ? [this.anyHost] : hosts.map((host) => this.siteNamed(host))) {
-      site.byPrefix.add({ segments, rest: true }, { alone: [target], depth: segments.length });
-      site.hasPrefixes ||= segments.length > 0;
-      site.only = site.hasPrefixes ? undefined : [target];
+    for (const virtualHost of hosts.length === 0
+      ? [this.anyHost]
+      : hosts.map((host) => this.virtualHostNamed(host))) {
+      virtualHost.byPrefix.add({ segments, rest: true }, { asList: [target], depth: segments.length });
+      virtualHost.hasPrefixes ||= segments.length > 0;
+      virtualHost.catchAll = virtualHost.hasPrefixes ? undefined : [target];
     }
   }
 
   /** Keeps a host from the services without `hosts`, even while no service names it. */
   reserve(host: string): void {
-    this.siteNamed(host);
+    this.virtualHostNamed(host);
   }
 
-  /** Where each reading of the path leads, the longest prefix first. Nearly always one place, or none. */
+  /** The service for each reading of the path, the longest prefix first. Nearly always there is one, or none. */
   find(host: string, target: string): readonly Target[] {
-    const site = this.siteFor(host);
-    if (site.only) return site.only;
+    const virtualHost = this.virtualHostFor(host);
+    if (virtualHost.catchAll) return virtualHost.catchAll;
     const readings = readingsOf(target);
-    if (readings.length === 1) return routeOf(site, readings[0])?.alone ?? [];
-    const routes = new Set(readings.flatMap((reading) => routeOf(site, reading) ?? []));
-    return [...routes].sort((one, other) => other.depth - one.depth).flatMap(({ alone }) => alone);
+    if (readings.length === 1) return routeOf(virtualHost, readings[0])?.asList ?? [];
+    const routes = new Set(readings.flatMap((reading) => routeOf(virtualHost, reading) ?? []));
+    return [...routes].sort((one, other) => other.depth - one.depth).flatMap(({ asList }) => asList);
   }
 
-  private siteNamed(host: string): Site<Target> {
-    const site = this.sites.get(host) ?? emptySite();
-    this.sites.set(host, site);
-    return site;
+  private virtualHostNamed(host: string): VirtualHost<Target> {
+    const virtualHost = this.virtualHosts.get(host) ?? emptyVirtualHost();
+    this.virtualHosts.set(host, virtualHost);
+    return virtualHost;
   }
 
-  private siteFor(host: string): Site<Target> {
-    if (this.sites.size === 0) return this.anyHost;
-    let site = this.spellings.get(host);
-    if (!site) {
-      site = this.sites.get(canonicalHost(host) ?? '') ?? this.anyHost;
-      if (this.spellings.size >= MAX_HOST_SPELLINGS) this.spellings.clear();
-      if (host.length <= MAX_REMEMBERED_HOST_LENGTH) this.spellings.set(detached(host), site);
+  private virtualHostFor(host: string): VirtualHost<Target> {
+    if (this.virtualHosts.size === 0) return this.anyHost;
+    let virtualHost = this.byHostHeader.get(host);
+    if (!virtualHost) {
+      virtualHost = this.virtualHosts.get(canonicalHost(host) ?? '') ?? this.anyHost;
+      if (this.byHostHeader.size >= MAX_CACHED_HOSTS) this.byHostHeader.clear();
+      if (host.length <= MAX_CACHED_HOST_LENGTH) this.byHostHeader.set(detached(host), virtualHost);
     }
-    return site;
+    return virtualHost;
   }
 }
 
-function routeOf<Target>(site: Site<Target>, reading: Reading = []): Route<Target> | undefined {
-  const routes = site.byPrefix.find(reading);
+function routeOf<Target>(virtualHost: VirtualHost<Target>, reading: Reading = []): Route<Target> | undefined {
+  const routes = virtualHost.byPrefix.find(reading);
   return routes[routes.length - 1];
 }
 
-function emptySite<Target>(): Site<Target> {
-  return { byPrefix: new PathTree(), only: undefined, hasPrefixes: false };
+function emptyVirtualHost<Target>(): VirtualHost<Target> {
+  return { byPrefix: new PathTree(), catchAll: undefined, hasPrefixes: false };
 }

@@ -25,7 +25,7 @@ export interface Match<Entry> {
   upstream: string | undefined;
 }
 
-/** The rules of one document, compiled. An entry is a rule with whatever its user keeps beside it. */
+/** The rules of one document, compiled. An entry is a rule plus the engine's own data for it. */
 export class RuleSet<Entry extends { readonly rule: Rule }> {
   readonly rules: readonly CompiledRule<Entry>[];
   private readonly byPath = new PathTree<CompiledRule<Entry>>();
@@ -57,7 +57,7 @@ export class RuleSet<Entry extends { readonly rule: Rule }> {
   }
 
   /**
-   * Gives `matches` and the rules that match under any reading of the path, in the document's order. A rule that
+   * Appends to `matches` the rules that match under any reading of the path, in the document's order. A rule that
    * counts by a path parameter comes once for each such reading, since they may disagree on its value.
    */
   match(identity: RequestIdentity, matches: Match<Entry>[]): Match<Entry>[] {

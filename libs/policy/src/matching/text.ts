@@ -1,4 +1,4 @@
-// How requests spell text: Node gives each byte of a header or target as one character.
+// Decodes the text of requests. Node gives each byte of a header or target as one character.
 
 const utf8 = new TextDecoder('utf-8', { ignoreBOM: true });
 const HIGH_BYTE = /[\x80-\xff]/;
@@ -20,7 +20,7 @@ export function bytesOfEscapes(escaped: string): string {
   return escaped.includes('%') ? unescape(escaped) : escaped;
 }
 
-/** A copy to keep. V8 makes a substring a view, which would hold its whole request in memory. */
+/** A copy that is safe to cache. V8 makes a substring a view, which would hold its whole request in memory. */
 export function detached(text: string): string {
   return JSON.parse(JSON.stringify(text)) as string;
 }

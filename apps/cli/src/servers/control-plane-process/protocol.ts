@@ -11,7 +11,7 @@ export interface ChildApi {
   /** `localLocation` is that of the parent's own node, which it has where there is no Redis. */
   start(localLocation: string | undefined): Promise<ControlPlaneUrls>;
   publishIfEmpty(document: QuotaDocument): Promise<boolean>;
-  /** The parent reads the set of its `replaceCustomers` with this. Undefined after the last page. */
+  /** The next page of records and blocks, during a `replaceCustomers`. Undefined after the last page. */
   nextCustomerPage(): Promise<CustomerPage | undefined>;
   ping(): void;
   close(): Promise<void>;
