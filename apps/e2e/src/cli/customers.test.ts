@@ -48,7 +48,7 @@ it('imports 30,000 customers as a spreadsheet saves them, or none if the last ro
   expect(await billing('callers', 'import', csv(`${sheet};pro;Nobody\r\n`))).toEqual({
     code: 1,
     stdout: '',
-    stderr: expect.stringMatching(/row 30002: user: must not be empty\nNothing was imported/),
+    stderr: expect.stringMatching(/row 30002: user: must not be empty, .*\nNothing was imported/),
   });
   expect(await recordsOf('plan=pro')).toEqual([]);
 

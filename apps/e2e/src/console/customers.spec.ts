@@ -66,6 +66,12 @@ test('an import names a bad row, and keeps what the file has no column for', asy
   await choose('caller;plan\r\nuser:alice;pro\r\nbob;free\r\n');
   await expect(page.getByRole('alert')).toContainText('Row 3');
   await inspect(page, 'import-dialog');
+  await choose('user,until\nann,2130-01-31 00:00:00+00\nbob,2130/01/15\n');
+  await expect(page.getByRole('dialog').getByRole('row')).toHaveText([
+    /Caller/,
+    /2130-01-31 00:00 UTC/,
+    /2130-01-15 00:00 UTC/,
+  ]);
   await choose('\uFEFFcaller;plan\r\nuser:alice;pro\r\nuser:zoë;free\r\naccount:acme;enterprise\r\n');
   await press(page, 'Import 3 records');
   await expect(page.getByText('2 created, 1 updated, 0 unchanged')).toBeVisible();

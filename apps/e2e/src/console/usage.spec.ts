@@ -76,3 +76,24 @@ test('usage leads to a caller, a suggestion to a proposal with its impact, and a
     await inspect(page, 'replay');
   });
 });
+
+test('a secret in a path is listed by its fingerprint, and looked up by its value', async ({
+  tenant,
+  signIn,
+}) => {
+  const token = 'xK9mPq2LvR8tZw4N';
+  await tenant.publish('shop', [
+    { name: 'resets', match: { path: '/shop/{token}' }, by: 'param:token', limit: '3/day' },
+  ]);
+  const page = await signIn('ops');
+  await tenant.proxied(`/shop/${token}`);
+  await page.goto(tenant.url('services/shop/usage'));
+  const row = page.getByRole('group', { name: 'Top callers' }).getByRole('row').nth(1);
+  await expect(row).toContainText(/param:token=sha256:\w{8}…/);
+  await expect(row.getByRole('button', { name: 'What’s left' })).toHaveAccessibleDescription(
+    /value from the path/,
+  );
+  await page.getByLabel('Look up a caller').fill(`param:token=${token}`);
+  await page.keyboard.press('Enter');
+  await expect(page.getByRole('dialog')).toContainText('2 of 3 left');
+});
