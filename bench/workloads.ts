@@ -50,7 +50,7 @@ export const keyOf = (caller: number | string): string => `key-5f3a9c1e7b2d4068-
 export const hostOf = (service: string): string => `${service}.example.com`;
 export const pathOf = ({ rule }: Workload): string => `/v1/${rule}/42`;
 
-export type QuotaDocument = { service: string; rules: object[]; [field: string]: unknown };
+export type BenchmarkDocument = { service: string; rules: object[]; [field: string]: unknown };
 
 export function ruleOf({ rule, amount, windowSeconds }: Workload): object {
   const match = { methods: ['GET', 'POST'], path: `/v1/${rule}/*` };
@@ -58,7 +58,7 @@ export function ruleOf({ rule, amount, windowSeconds }: Workload): object {
 }
 
 /** Ten rules, of which each workload meets one. */
-export function quotaDocument(upstream?: string): QuotaDocument {
+export function quotaDocument(upstream?: string): BenchmarkDocument {
   const others = Array.from({ length: 7 }, (_, index) => ({ ...MANY, rule: `other-${index}` }));
   return {
     service: SERVICE,

@@ -5,12 +5,12 @@ import ts from 'typescript';
 import { fail } from './steps.mjs';
 
 const TARGETS = ['lint', 'typecheck', 'test'];
-const notOurs = /^(node_modules|dist|tmp|generated|test-results|\.(git|nx|weir))$/;
+const ignoredFolders = /^(node_modules|dist|tmp|generated|test-results|\.(git|nx|weir))$/;
 
 /** @returns {string[]} */
 function filesIn(prefix) {
   return readdirSync(prefix || '.', { withFileTypes: true }).flatMap((entry) => {
-    if (notOurs.test(entry.name)) return [];
+    if (ignoredFolders.test(entry.name)) return [];
     return entry.isDirectory() ? filesIn(`${prefix}${entry.name}/`) : [prefix + entry.name];
   });
 }

@@ -24,7 +24,7 @@ const listed = JSON.parse(text).components.map(({ group, name, version }) => ({
 const versions = listed.map(({ name, version }) => `${name}@${version}`);
 const known = new Set([...versions, ...listed.map(({ name }) => name)]);
 
-// What the package holds, by other evidence than the SBOM was made from.
+// Finds the bundled libraries in the installed files, independently of the build's lists that the SBOM came from.
 const found = {
   // esbuild names each module's file in a comment.
   'the server': filesIn('dist', /\.mjs$/).flatMap((file) =>

@@ -1,4 +1,4 @@
-// Tells the installed servers and browser apart for Nx, so that a cached test result ends when one of them changes.
+// Prints a cache key for Nx, so that cached test results are dropped when an installed server or browser changes.
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 

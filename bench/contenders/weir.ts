@@ -4,7 +4,7 @@ import type { ControlPlane, DataPlane, Lab, Settings } from '@weir/e2e';
 import { pinToContenderCore } from '../rig/machine';
 import { LIMIT_HEADERS, type Contender } from '../rig/measure';
 import { ensure } from '../rig/run';
-import { SERVICE, type QuotaDocument } from '../workloads';
+import { SERVICE, type BenchmarkDocument } from '../workloads';
 
 export interface Store {
   url: string;
@@ -26,7 +26,7 @@ export type Seed = (database: Client, controlPlane: ControlPlane) => Promise<voi
 /** A control plane that has published the document. Only nodes that follow one record usage. */
 export async function install(
   lab: Lab,
-  document: QuotaDocument,
+  document: BenchmarkDocument,
   { seed, store }: { seed?: Seed; store?: Store } = {},
 ): Promise<Installation> {
   if (!store) {
@@ -80,7 +80,7 @@ export async function startNode(
   };
 }
 
-export async function startWeir(lab: Lab, document: QuotaDocument): Promise<WeirNode> {
+export async function startWeir(lab: Lab, document: BenchmarkDocument): Promise<WeirNode> {
   const installation = await install(lab, document);
   const weir = await startNode(lab, installation);
   await stopControlPlane(installation);

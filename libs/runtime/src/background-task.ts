@@ -1,7 +1,7 @@
 import { messageOf } from './errors';
 import type { Logger } from './logger';
 
-/** Background work that is asked for again and again. Runs never overlap, and a failure that lasts is logged once. */
+/** A recurring job. Its runs never overlap, and a failure that repeats is logged only once. */
 export class BackgroundTask {
   failures = 0;
   /** Why the last run failed, if it did. */

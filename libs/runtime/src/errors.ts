@@ -1,4 +1,4 @@
-/** A fault that the user can mend. The executable prints its message alone, without a stack. */
+/** An error that the user can fix. The executable prints its message alone, without a stack. */
 export class UserError extends Error {
   constructor(
     message: string,

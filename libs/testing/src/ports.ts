@@ -2,14 +2,14 @@ import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 
-const handedOut = new Set<number>();
+const reservedPorts = new Set<number>();
 
 /** A free loopback port below the range of outgoing connections, so it stays free while a server restarts. */
 export async function freePort(): Promise<number> {
   for (;;) {
     const port = randomInt(10_000, 32_000);
-    if (handedOut.has(port)) continue;
-    handedOut.add(port);
+    if (reservedPorts.has(port)) continue;
+    reservedPorts.add(port);
     const server = createServer();
     try {
       await once(server.listen(port, '127.0.0.1'), 'listening');

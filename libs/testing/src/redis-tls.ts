@@ -6,7 +6,7 @@ import { startRedis, type RedisOptions, type RedisServer } from './redis';
 
 export const TLS_PASSWORD = 'p@ss/w:rd';
 
-/** Makes a certificate, and gives a way to start servers that speak only TLS with it, and want a password. */
+/** Makes a certificate, and returns a function that starts Redis servers which require TLS and a password. */
 export async function tlsRedisStarter(): Promise<typeof startRedis> {
   const directory = scratchDirectory();
   const key = join(directory.path, 'key.pem');

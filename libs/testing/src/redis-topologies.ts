@@ -23,7 +23,7 @@ function urlOf(topology: 'cluster' | 'sentinel', servers: RedisServer[], path = 
 
 const stopAll = async (servers: RedisServer[]): Promise<void> =>
   void (await Promise.all(servers.map((server) => server.stop())));
-const untilAll = (
+const waitForAll = (
   what: string,
   servers: RedisServer[],
   words: string[],
@@ -33,8 +33,8 @@ const untilAll = (
     const answers = await Promise.all(servers.map((server) => redisCommand(server, ...words)));
     return answers.every((answer) => expected.test(answer));
   });
-const untilSynced = (replicas: RedisServer[]): Promise<unknown> =>
-  untilAll('the replicas have synced', replicas, ['info', 'replication'], /master_link_status:up/);
+const waitForReplication = (replicas: RedisServer[]): Promise<unknown> =>
+  waitForAll('the replicas have synced', replicas, ['info', 'replication'], /master_link_status:up/);
 
 /** A cluster whose one node has every slot. Its `url` is a plain `redis://`. */
 export async function startOneNodeCluster(config: string[] = []): Promise<RedisServer> {
@@ -43,7 +43,7 @@ export async function startOneNodeCluster(config: string[] = []): Promise<RedisS
     config: () => ['cluster-enabled yes', `cluster-port ${busPort}`, ...config],
   });
   await redisCommand(server, 'cluster', 'addslotsrange', 0, SLOTS - 1);
-  await untilAll('the cluster is up', [server], ['cluster', 'info'], /cluster_state:ok/);
+  await waitForAll('the cluster is up', [server], ['cluster', 'info'], /cluster_state:ok/);
   return server;
 }
 
@@ -58,7 +58,7 @@ export interface RedisCluster {
   url: string;
   /** As started: each has an equal range of slots, in order. */
   primaries: RedisServer[];
-  /** Of the primary at the same index. */
+  /** Each replicates the primary at the same index. */
   replicas: RedisServer[];
   /** Joins a primary that has no slots yet. */
   addShard(): Promise<RedisServer>;
@@ -102,9 +102,9 @@ export async function startRedisCluster({ withReplicas = false, tls = false } = 
       async () => (await redisCommand(replica, 'cluster', 'replicate', id)) === 'OK',
     );
   }
-  await untilAll('the cluster is up', servers, ['cluster', 'info'], /cluster_state:ok[^]*slots_ok:16384/);
-  await untilSynced(replicas);
-  await untilAll(
+  await waitForAll('the cluster is up', servers, ['cluster', 'info'], /cluster_state:ok[^]*slots_ok:16384/);
+  await waitForReplication(replicas);
+  await waitForAll(
     'all know the replicas',
     servers,
     ['cluster', 'nodes'],
@@ -119,7 +119,7 @@ export async function startRedisCluster({ withReplicas = false, tls = false } = 
       servers.push(shard);
       await redisCommand(shard, 'cluster', 'meet', '127.0.0.1', primaries[0]!.port, busPorts[0]!);
       const joined = RegExp(`cluster_state:ok[^]*known_nodes:${servers.length}`);
-      await untilAll('the shard has joined', servers, ['cluster', 'info'], joined);
+      await waitForAll('the shard has joined', servers, ['cluster', 'info'], joined);
       return shard;
     },
     stop: () => stopAll(servers),
@@ -143,7 +143,7 @@ export async function startSentinel({ tls = false } = {}): Promise<RedisSentinel
   const second = await start({
     config: () => ['repl-diskless-sync-delay 0', `replicaof 127.0.0.1 ${first.port}`],
   });
-  await untilSynced([second]);
+  await waitForReplication([second]);
   const sentinel = await start({
     sentinel: true,
     config: () => [
@@ -153,7 +153,7 @@ export async function startSentinel({ tls = false } = {}): Promise<RedisSentinel
       ...(tls ? [`sentinel auth-pass weir "${TLS_PASSWORD}"`] : []),
     ],
   });
-  await untilAll(
+  await waitForAll(
     'the sentinel knows the replica',
     [sentinel],
     ['sentinel', 'replicas', 'weir'],

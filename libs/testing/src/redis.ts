@@ -6,10 +6,10 @@ import { scratchDirectory, TestProcess } from './processes';
 export interface RedisServer {
   port: number;
   url: string;
-  /** What redis-cli needs beside the port. */
+  /** The arguments that redis-cli needs in addition to the port. */
   cliOptions?: string[];
   pid(): number | undefined;
-  /** Stops the process where it is, with its connections open. */
+  /** Suspends the process, and leaves its connections open. */
   freeze(): void;
   thaw(): void;
   kill(): Promise<void>;

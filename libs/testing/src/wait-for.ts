@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-/** Polls until `probe` gives a truthy value without throwing. The deadline only ends a test that has failed. */
+/** Polls until `probe` gives a truthy value without throwing. The timeout is generous, so that a slow machine doesn't fail a test. */
 export async function waitFor<T>(
   what: string,
   probe: () => T | Promise<T>,

@@ -3,13 +3,13 @@
 import { same } from './same';
 
 /** How one field changed, in words. Undefined if it didn't. */
-export type Comparison<Owner> = (before: Owner, after: Owner) => string | undefined;
+export type FieldComparison<Owner> = (before: Owner, after: Owner) => string | undefined;
 
 /** "old → new". Values are compared, and not their words, so a header named "none" differs from no header. */
 export function replacement<Owner, Value>(
   read: (owner: Owner) => Value,
   describe: (value: Value) => string = String,
-): Comparison<Owner> {
+): FieldComparison<Owner> {
   return (before, after) => {
     const [old, next] = [read(before), read(after)];
     return same(old, next) ? undefined : `${describe(old)} → ${describe(next)}`;
@@ -23,7 +23,7 @@ export function replacement<Owner, Value>(
 export function setChange<Owner>(
   read: (owner: Owner) => readonly string[] | undefined,
   everything = '(any)',
-): Comparison<Owner> {
+): FieldComparison<Owner> {
   return (before, after) => {
     const [old, next] = [read(before), read(after)];
     if (old === next) return undefined;
@@ -33,7 +33,7 @@ export function setChange<Owner>(
   };
 }
 
-export function labelled<Owner>(label: string, compare: Comparison<Owner>): Comparison<Owner> {
+export function labelled<Owner>(label: string, compare: FieldComparison<Owner>): FieldComparison<Owner> {
   return (before, after) => prefixed(label, compare(before, after));
 }
 

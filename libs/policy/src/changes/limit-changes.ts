@@ -3,7 +3,7 @@ import type { RateDocument } from '../document/schema';
 import type { Rate } from '../service-policy';
 import { same } from './same';
 
-/** Each limit as it is compared: the order of a list has no meaning. */
+/** Limits in the form in which they are compared, since their order has no meaning. */
 function comparable(limits: readonly Rate[]): Record<keyof RateDocument, unknown>[] {
   return limits
     .toSorted((one, other) => one.windowMs - other.windowMs)

@@ -41,7 +41,7 @@ const serviceTable = {
 
 const ruleTable = {
   name: 'whole',
-  // Conditions from two sides would select requests that neither meant.
+  // A match that mixed the conditions of both versions would select requests that neither author meant.
   match: 'whole',
   by: 'whole',
   limit: 'whole',
@@ -53,7 +53,7 @@ const ruleTable = {
   unit: 'whole',
   costHeader: 'whole',
   upstream: 'whole',
-  // The first override that fits wins, so one side's could hide the other's.
+  // The first matching override wins, so in a merged list one version's overrides could hide the other's.
   overrides: 'whole',
 } satisfies Record<keyof RuleDocument, MergeTable[string]>;
 

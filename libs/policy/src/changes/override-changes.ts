@@ -5,7 +5,7 @@ import type { Change } from './change';
 import { isReordered, joined, labelled, prefixed, replacement, setChange } from './comparison';
 import { describeLimitChange } from './limit-changes';
 
-/** One override in two versions of its rule. It is in at least one. */
+/** One override in two versions of its rule. One side is absent if it was added or removed. */
 export interface OverridePair {
   old?: Override;
   next?: Override;

@@ -3,7 +3,7 @@ import { ruleDefaults, type MatchDocument, type RuleDocument } from '../document
 import type { Rule, RuleMatch } from '../service-policy';
 import { formatCallerSource } from '../values/caller-source';
 import type { Change } from './change';
-import { joined, labelled, prefixed, replacement, type Comparison } from './comparison';
+import { joined, labelled, prefixed, replacement, type FieldComparison } from './comparison';
 import { describeLimitChange } from './limit-changes';
 import { describeOverride, overrideChanges, type PairedOverrides } from './override-changes';
 import { same } from './same';
@@ -11,10 +11,10 @@ import { same } from './same';
 interface RuleField {
   /** How the field reads in a rule that is added or removed. Nothing for a default. */
   whole?: (rule: Rule) => string | false | undefined;
-  compare: Comparison<Rule>;
+  compare: FieldComparison<Rule>;
 }
 
-/** Each condition as it is compared: the order of a list has no meaning. */
+/** A match in the form in which it is compared: its lists are sorted, since their order has no meaning. */
 function comparable(match: RuleMatch): Record<keyof MatchDocument, unknown> {
   const { methods, path, except, headers, attributes } = match;
   return { methods: methods?.toSorted(), path, except: except.toSorted(), headers, attributes };
@@ -31,8 +31,8 @@ function withDefault(field: 'cost' | 'algorithm' | 'mode' | 'onStoreFailure'): R
 }
 
 /**
- * Rules are paired by `name`, and `overrides` have a table of their own. The fields without `whole` are told by the
- * opening words of a rule's description.
+ * Rules are paired by `name`, and `overrides` have a table of their own. A field without `whole` is already in the
+ * first sentence that describes an added or removed rule.
  */
 const ruleFields: Record<Exclude<keyof RuleDocument, 'name' | 'overrides'>, RuleField> = {
   limit: {

@@ -5,7 +5,7 @@ import { sameWindow } from './limit-changes';
 import { labelOf, type OverridePair } from './override-changes';
 import { same } from './same';
 
-/** Each limit is compared with every other, and a rule's with those of each override, so the work must be bounded. */
+/** Bounds the search for cuts, which compares limits pairwise, within a rule and with each of its overrides. */
 const MAX_COMPARED_LIMITS = 16;
 
 interface CostedLimits {
@@ -26,7 +26,8 @@ export function* ruleWarnings(before: Rule, after: Rule, overrides: OverridePair
       : 'leaves shadow, and starts to refuse';
   }
   if (before.limits.length === 0 && before.overrides.length === 0) return;
-  const cause = newCounting(before, after) ?? (isComparable && newWindow(before, after, overrides));
+  const cause =
+    describeCounterReset(before, after) ?? (isComparable && describeNewWindow(before, after, overrides));
   if (cause) yield `${cause} starts a new count, so callers begin with a full allowance`;
 }
 
@@ -46,7 +47,7 @@ function* cuts(before: Rule, after: Rule, overrides: OverridePair[]): Generator<
   }
 }
 
-/** The requests that fit into a span at a steady pace or, with no span, at once. */
+/** How many requests the limits allow in a span of time at a steady pace. Without a span, how many in one burst. */
 function requestsWithin({ limits, cost }: CostedLimits, spanMs: number | undefined): number {
   let units = Infinity;
   for (const { amount, windowMs, burst } of limits) {
@@ -55,7 +56,7 @@ function requestsWithin({ limits, cost }: CostedLimits, spanMs: number | undefin
   return units / cost;
 }
 
-/** How a change hits callers, if it halves what they can send over any of the windows. */
+/** Describes a change that at least halves what callers can send in some window. Undefined for a milder one. */
 function describeCut(before: CostedLimits, after: CostedLimits): string | undefined {
   const halves = (spanMs?: number): boolean => {
     const [old, next] = [requestsWithin(before, spanMs), requestsWithin(after, spanMs)];
@@ -69,12 +70,12 @@ function describeCut(before: CostedLimits, after: CostedLimits): string | undefi
   return halves() ? 'the burst is cut by half or more' : undefined;
 }
 
-function newCounting(before: Rule, after: Rule): string | undefined {
+function describeCounterReset(before: Rule, after: Rule): string | undefined {
   if (before.algorithm !== after.algorithm) return 'the new algorithm';
   return same(before.by, after.by) ? undefined : `counting ${describeBy(after.by)}`;
 }
 
-function newWindow(before: Rule, after: Rule, overrides: OverridePair[]): string | undefined {
+function describeNewWindow(before: Rule, after: Rule, overrides: OverridePair[]): string | undefined {
   for (const { old = before, next } of [{ old: before, next: after }, ...overrides]) {
     const added = next?.limits.find(
       (rate) => rate.amount > 0 && !old.limits.some((known) => sameWindow(known, rate)),

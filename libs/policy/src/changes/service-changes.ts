@@ -2,7 +2,7 @@ import { describeDuration } from '../document/describe';
 import type { IdentityDocument, QuotaDocument } from '../document/schema';
 import type { ApiKeySource, JwtSource, ServicePolicy, UserSource } from '../service-policy';
 import type { Change } from './change';
-import { replacement, setChange, without, type Comparison } from './comparison';
+import { replacement, setChange, without, type FieldComparison } from './comparison';
 import { same } from './same';
 
 /** The keys of all members of a union. */
@@ -41,7 +41,7 @@ function describeUser(source: UserSource | undefined): string {
 type ServiceField =
   Exclude<keyof QuotaDocument, '$schema' | 'rules' | 'identity'> | `identity.${keyof IdentityDocument}`;
 
-const serviceFields: Record<ServiceField, Comparison<ServicePolicy>> = {
+const serviceFields: Record<ServiceField, FieldComparison<ServicePolicy>> = {
   service: replacement(({ service }) => service),
   appliesTo: setChange(
     ({ appliesTo = [] }) => (appliesTo === 'all' ? undefined : appliesTo),

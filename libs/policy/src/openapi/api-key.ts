@@ -1,7 +1,7 @@
 import type { ApiKeySource } from '../service-policy';
 import { mappingOf, type Mapping, type Operation } from './description';
 
-/** Where callers carry their key: by the most used scheme that names one, or else by a token's. */
+/** Where requests carry their key: as the most used API key scheme says, or else a bearer or basic scheme. */
 export function apiKeySourceOf(description: Mapping, operations: Operation[]): ApiKeySource | undefined {
   // Operations that inherit the description's security share one list, which is read once.
   const operationsByList = new Map<string[], number>();

@@ -17,7 +17,7 @@ import { ImportError } from './import-error';
 import { groupOperations, toRulePath, type OperationGroup } from './operation-groups';
 import { resolveReferences, type FileReader } from './references';
 
-interface ImportOptions {
+interface OpenApiImportOptions {
   /** Default: from the description's title. */
   service?: string;
   limit?: string;
@@ -36,7 +36,7 @@ const MAX_PATH_LENGTH = 2048;
 /** A quota document in which each method of an OpenAPI 2 or 3 description falls under exactly one rule. */
 export async function importOpenApi(
   content: string | Uint8Array,
-  options: ImportOptions,
+  options: OpenApiImportOptions,
 ): Promise<CheckedDocument> {
   try {
     const description = mappingOf(parseOpenApiFile(content));
@@ -67,7 +67,7 @@ function readOperations(description: Mapping): Operation[] {
   return operations;
 }
 
-function documentFor(description: Mapping, options: ImportOptions): CheckedDocument {
+function documentFor(description: Mapping, options: OpenApiImportOptions): CheckedDocument {
   const operations = readOperations(description);
   const groups = groupOperations(operations, MAX_VALUES);
   if (!groups) throw ImportError.because('Too many paths overlap for one document. Split it up.', 'paths');

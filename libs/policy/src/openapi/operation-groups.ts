@@ -5,7 +5,7 @@ import type { Operation } from './description';
 
 /** The requests that one rule will take. */
 export interface OperationGroup {
-  /** Several where no rule can tell them apart. */
+  /** More than one if their paths differ only in ways that a rule cannot match, such as a file extension. */
   operations: [Operation, ...Operation[]];
   path: string;
   pattern: PathPattern;
@@ -30,7 +30,7 @@ export function toRulePath(template: string): string {
   return `/${written.join('/')}`;
 }
 
-/** Gives every operation's requests to exactly one endpoint, as a router would: the leftmost literal wins. */
+/** Gives every operation's requests to exactly one group, as a router would: the leftmost literal wins. */
 export function groupOperations(
   operations: Operation[],
   maxExceptions: number,

@@ -9,7 +9,7 @@ const limitPattern =
   /^(-?\d[\d,._'’ ]*?) ?(k)? ?(?:r|reqs?|requests?|calls?|hits?|times?|tokens?|units?)?\.? ?(?:\/|per |every |each |in |an? )(?: ?([\d.,]+))?[ -]?([a-z]+)\.?$/;
 const abbreviatedWindow = /[rqt]p([smhd])$/;
 
-/** A whole number, with or without thousands separators. `1.000` is none: it reads two ways. */
+/** A whole number, with or without thousands separators. `1.000` is refused, since it could mean 1 or 1000. */
 export function parseWholeNumber(text: string): number | undefined {
   const digits = /^(\d+|[1-9]\d{0,2}(?:[,_'’\s]\d{3})+)(?:\.00?)?$/.exec(text.trim())?.[1];
   return digits === undefined ? undefined : Number(digits.replace(/\D/g, ''));

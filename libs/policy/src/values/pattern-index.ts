@@ -1,11 +1,11 @@
 import type { PathPattern } from '../matching';
 
-/** The same for patterns that take the same paths. */
+/** A key that is equal for patterns that match the same paths, whatever their parameters are named. */
 export function shapeOf({ segments, rest }: PathPattern): string {
   return JSON.stringify([segments.map((segment) => ('literal' in segment ? segment.literal : null)), rest]);
 }
 
-/** Relates a pattern to many others without comparing it with each. It keeps one item for each shape. */
+/** A trie of path patterns, to find those that cover or overlap another. It keeps one item for each shape. */
 export class PatternIndex<Item extends object> {
   /** A parameter's child is under `undefined`. */
   private readonly children = new Map<string | undefined, PatternIndex<Item>>();
