@@ -43,8 +43,12 @@ export class ConfigWatcher extends FileWatcher<QuotaFiles> {
   protected accept({ services, problems, warnings }: QuotaFiles): void {
     if (problems.length > 0) {
       this.current = { ...this.current, broken: true, failures: this.current.failures + 1 };
-      const texts = problems.map(({ text }) => text);
-      this.log.error({ problems: texts }, 'The changed config has problems; the last good one stays');
+      // Log collectors cut long lines, and `weir validate` lists the rest.
+      const texts = problems.slice(0, 20).map(({ text }) => text);
+      this.log.error(
+        { problems: texts, total: problems.length },
+        'The changed config has problems; the last good one stays',
+      );
       return;
     }
     const before = new Map(this.current.services.map((config) => [config.policy.service, config]));

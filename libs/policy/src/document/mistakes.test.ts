@@ -16,6 +16,7 @@ const mistakes = [
   ['service:\u00a0shop\nrules: []', 'line 1: Syntax error. This line has a no-break space.'],
   ['```yaml\nservice: shop', 'line 1: Syntax error. This is a Markdown fence.'],
   ['// quotas\n{\n "service": "shop"\n}', 'line 1: Syntax error. A comment starts with #.'],
+  ['// quotas\n{"service":"shop"}', 'line 1: Syntax error. A comment starts with #.'],
   ['service: shop\nservice: cart', 'line 2: Duplicate field'],
   ['service: shop\n---\nservice: shop', 'line 3: service: Duplicate service "shop": it is also defined at line 1.'],
   ['[{service: a, upstream: "http://a"},\n {service: b, upstream: "http://b"}]', 'line 2: service: Has the same host and pathPrefix (*/) as "a"'],

@@ -54,7 +54,7 @@ export function syntaxProblems(text: string, { reason, mark }: YAMLException): P
   return [{ path: '', message, line: line + 1, column: column + 1 }];
 }
 
-function commonMistakesIn(text: string): Problem[] {
+export function commonMistakesIn(text: string): Problem[] {
   const isJson = /^\s*[[{]/.test(text);
   const mistakes = commonMistakes.filter(({ fineInJson }) => !(isJson && fineInJson));
   const problems: Problem[] = [];

@@ -2,7 +2,7 @@ import { EVENT_ID, parseEvents, YAMLException, type Event } from 'js-yaml';
 import { MAX_PROBLEMS, type Problem } from '../document/problem';
 import { tooManyValues } from '../document/size';
 import type { Position, Source } from './source';
-import { syntaxProblems } from './syntax-errors';
+import { commonMistakesIn, syntaxProblems } from './syntax-errors';
 import { ReadingStopped, YamlBuilder, type YamlLimits } from './yaml-builder';
 
 const PROSE_ALLOWANCE = 1.25;
@@ -19,6 +19,10 @@ export function readYaml(original: string, limits: YamlLimits): Source {
     events = parse(text);
   }
   if (events instanceof YAMLException) return { documents: [], problems: syntaxProblems(text, events) };
+
+  // Compact JSON below a // comment is valid YAML: one long string.
+  const mistakes = events.length === 3 && events[1]?.type === EVENT_ID.SCALAR ? commonMistakesIn(text) : [];
+  if (mistakes.length > 0) return { documents: [], problems: mistakes };
 
   const isList = events[1]?.type === EVENT_ID.SEQUENCE;
   const positionOf = positionsIn(text);
