@@ -4,48 +4,52 @@ import type { CounterState } from './counter-state';
 import type { LimitParameters } from './parameters';
 import { allowedAfter, REFUSED } from './verdicts';
 
-/** A claim, with the state and parameters that decide it. */
-export class LocalClaim {
-  /** Whether `spend` has added the claim's cost. */
-  spent = false;
-  private spentAt = 0;
-  private mark = 0;
+/** A claim, with the state and parameters that decide it. Plain data, since one is made for every decision. */
+export interface LocalClaim {
+  readonly claim: Claim;
+  readonly params: LimitParameters;
+  readonly state: CounterState;
+  /** Whether `spend` has added the claim's cost. If so: when, and the state's mark for it. */
+  spent: boolean;
+  spentAt: number;
+  mark: number;
+}
 
-  constructor(
-    readonly claim: Claim,
-    readonly params: LimitParameters,
-    readonly state: CounterState,
-  ) {}
+/** Adds the cost, and returns how long the request has to queue. */
+export function spend(local: LocalClaim, now: number): number {
+  if (local.claim.cost === 0) return 0;
+  local.state.advance(local.params, now);
+  return spendAdvanced(local, now);
+}
 
-  /** Adds the cost, and returns how long the request has to queue. */
-  spend(now: number): number {
-    const { claim, params, state } = this;
-    if (claim.cost === 0) return 0;
-    state.advance(params, now);
-    const delayMs = state.delayMs();
-    state.add(claim.cost);
-    this.spent = true;
-    this.spentAt = now;
-    this.mark = state.mark();
-    return delayMs;
-  }
+function spendAdvanced(local: LocalClaim, now: number): number {
+  const { claim, state } = local;
+  const delayMs = state.delayMs();
+  state.add(claim.cost);
+  local.spent = true;
+  local.spentAt = now;
+  local.mark = state.mark();
+  return delayMs;
+}
 
-  /** Undoes `spend`, as far as its units still count. */
-  refund(now: number, paidAgoMs: number): void {
-    if (!this.spent) return;
-    this.spent = false;
-    this.state.advanceTo(now);
-    this.state.refund(this.claim.cost, this.mark, Math.max(now - this.spentAt, paidAgoMs));
-  }
+/** Undoes `spend`, as far as its units still count. */
+export function refund(local: LocalClaim, now: number, paidAgoMs: number): void {
+  if (!local.spent) return;
+  local.spent = false;
+  local.state.advanceTo(now);
+  local.state.refund(local.claim.cost, local.mark, Math.max(now - local.spentAt, paidAgoMs));
+}
 
-  /** Writes what is left into the claim. */
-  report(now: number): void {
-    const { claim, params, state } = this;
-    state.advance(params, now);
-    const room = state.room();
-    claim.remaining = params.remaining(room);
-    claim.resetMs = room >= params.capacity ? 0 : Math.ceil(state.waitMs(Math.max(room, 0) + 1));
-  }
+/** Writes what is left into the claim. */
+export function report(local: LocalClaim, now: number): void {
+  local.state.advance(local.params, now);
+  reportAdvanced(local);
+}
+
+function reportAdvanced({ claim, params, state }: LocalClaim): void {
+  const room = state.room();
+  claim.remaining = params.remaining(room);
+  claim.resetMs = room >= params.capacity ? 0 : Math.ceil(state.waitMs(Math.max(room, 0) + 1));
 }
 
 /** Marks the claims that find too little, and returns whether one of them refuses the request. Spends nothing. */
@@ -76,9 +80,12 @@ export function spendAll(
   let delayMs = 0;
   for (const local of locals) {
     const { scope, shadow } = local.params.spec;
-    const queuedMs = refused || unpaidScopes?.has(scope) ? 0 : local.spend(now);
+    // `checkAll` has advanced the state, but another claim of the request may since have given it other parameters.
+    if (locals.length > 1) local.state.advance(local.params, now);
+    const pays = !refused && local.claim.cost !== 0 && !unpaidScopes?.has(scope);
+    const queuedMs = pays ? spendAdvanced(local, now) : 0;
     if (!shadow) delayMs = Math.max(delayMs, queuedMs);
-    local.report(now);
+    reportAdvanced(local);
   }
   return refused ? REFUSED : allowedAfter(delayMs);
 }
@@ -86,7 +93,8 @@ export function spendAll(
 /** The scopes of the shadow rules that would have refused. Like enforced rules, they then spend in none of their limits. */
 export function refusingShadows(claims: readonly Claim[]): Set<string> | undefined {
   let scopes: Set<string> | undefined;
-  for (const { refused, limit } of claims) {
+  for (let index = 0; index < claims.length; index++) {
+    const { refused, limit } = claims[index]!;
     if (refused && limit.spec.shadow) (scopes ??= new Set()).add(limit.spec.scope);
   }
   return scopes;

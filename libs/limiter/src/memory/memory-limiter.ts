@@ -2,7 +2,16 @@ import type { Logger } from '@weir/runtime';
 import { chargeDigest, ChargeIds, UNKNOWN_TENANT } from '../algorithms/charge-ids';
 import type { CounterState } from '../algorithms/counter-state';
 import { createState } from '../algorithms/create-state';
-import { checkAll, LocalClaim, refuseIfLimitIsZero, reportUnused, spendAll } from '../algorithms/decide';
+import {
+  checkAll,
+  refund,
+  refuseIfLimitIsZero,
+  report,
+  reportUnused,
+  spend,
+  spendAll,
+  type LocalClaim,
+} from '../algorithms/decide';
 import { callerKey, CounterNamespaces } from '../algorithms/namespaces';
 import { chargeIdTtlMs } from '../algorithms/parameters';
 import { ALLOWED, OVERLOADED } from '../algorithms/verdicts';
@@ -23,10 +32,10 @@ export interface MemoryLimiterOptions {
 const TABLE_FULL = 'A rule has filled the counter table: its new callers get 503 until counts expire';
 const TABLE_FULL_IN_SHADOW = 'A shadow rule has filled the counter table: its new callers are not counted';
 
-class MemoryClaim extends LocalClaim {
-  declare readonly params: MemoryLimit;
+interface MemoryClaim extends LocalClaim {
+  readonly params: MemoryLimit;
   /** Whether the state is in the table. A new one stays outside until something is to be spent from it. */
-  isStored = false;
+  isStored: boolean;
 }
 
 export function createMemoryLimiter(options: MemoryLimiterOptions = {}): MemoryLimiter {
@@ -76,9 +85,9 @@ export class MemoryLimiter implements Limiter {
     const locals = this.findStates(claims, now);
     if (!this.store(locals, now)) return Promise.resolve(OVERLOADED);
     for (const local of locals) {
-      if (id === undefined || this.recordChargeId(local, id, now)) local.spend(now);
+      if (id === undefined || this.recordChargeId(local, id, now)) spend(local, now);
       if (local.spent) this.markChanged(local.claim);
-      local.report(now);
+      report(local, now);
     }
     return Promise.resolve(ALLOWED);
   }
@@ -90,7 +99,7 @@ export class MemoryLimiter implements Limiter {
       const [local] = this.findStates([claim], now);
       if (!local) continue;
       this.store([local], now);
-      if (local.isStored) local.spend(now);
+      if (local.isStored) spend(local, now);
       else if (claim.cost > 0)
         this.droppedCharges.add(1, claim.limit.spec.scope, 'A charge was dropped: the counter table is full');
       if (local.spent) this.markChanged(claim);
@@ -100,8 +109,9 @@ export class MemoryLimiter implements Limiter {
   refund(claims: readonly Claim[], paidAgoMs: number): void {
     const now = this.now();
     for (const claim of claims) {
-      (claim.payment as MemoryClaim | undefined)?.refund(now, paidAgoMs);
-      if (claim.payment) this.markChanged(claim);
+      if (!claim.payment) continue;
+      refund(claim.payment as MemoryClaim, now, paidAgoMs);
+      this.markChanged(claim);
       claim.payment = undefined;
     }
   }
@@ -165,8 +175,15 @@ export class MemoryLimiter implements Limiter {
         stored ??
         earlier?.find((other) => other.claim.caller === claim.caller)?.state ??
         createState(params, now);
-      const local = new MemoryClaim(claim, params, state);
-      local.isStored = stored !== undefined;
+      const local = {
+        claim,
+        params,
+        state,
+        spent: false,
+        spentAt: 0,
+        mark: 0,
+        isStored: stored !== undefined,
+      };
       locals.push(local);
       if (stored || claims.length === 1) continue;
       if (earlier) earlier.push(local);

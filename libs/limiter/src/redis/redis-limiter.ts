@@ -6,6 +6,7 @@ import { FairShare } from '../common/fair-share';
 import { RuleShare } from '../common/rule-share';
 import { ThrottledWarning } from '../common/throttled-warning';
 import type { Claim, Limit, Limiter, LimiterStats, LimitSpec, Verdict } from '../types';
+import { BATCH_SIZE } from './batching/batch-queue';
 import type { Clock } from './batching/clock';
 import type { Counter } from './leases/counter';
 import { CounterTable } from './leases/counter-table';
@@ -28,7 +29,9 @@ const MAX_WAITING_CLAIMS = 20_000;
 /** For one rule: see `RuleShare`. */
 const MAX_BACKLOG_WRITES = 40_000;
 
-const isShadow = ({ limit }: Claim): boolean => limit.spec.shadow;
+/** For a request that can't wait for Redis. Shadow limits never stop one. */
+const turnAway = (claims: readonly Claim[]): Verdict =>
+  claims.every(({ limit }) => limit.spec.shadow) ? ALLOWED : OVERLOADED;
 /** A request's claims are all of one tenant. */
 const tenantOf = (claims: readonly Claim[]): string =>
   (claims[0]?.limit as LeasedLimit | undefined)?.tenant ?? '';
@@ -89,11 +92,14 @@ export class RedisLimiter implements Limiter {
 
   take(claims: readonly Claim[], timeoutMs?: number): Verdict | Promise<Verdict> {
     const { context, counters, configEpoch } = this;
+    // Finding thousands of counters takes long, and other tenants wait meanwhile.
+    if (claims.length > BATCH_SIZE && !this.waitingClaims.hasRoom(tenantOf(claims), weightOf(claims)))
+      return turnAway(claims);
     const now = context.clock.now();
     for (let index = 0; index < claims.length; index++) counters[index] = this.counterOf(claims[index]!, now);
     const verdict = decideFromMemory(claims, counters, now, configEpoch);
     if (verdict) return verdict;
-    if (!this.startWaiting(claims)) return claims.every(isShadow) ? ALLOWED : OVERLOADED;
+    if (!this.startWaiting(claims)) return turnAway(claims);
     const ownTimeoutMs = timeoutMs !== undefined && timeoutMs < context.timeoutMs ? timeoutMs : undefined;
     return new PendingRequest(context, claims, configEpoch).start(counters, now, ownTimeoutMs);
   }

@@ -14,9 +14,21 @@ export function decideFromMemory(
   now: number,
   configEpoch: number,
 ): Verdict | undefined {
+  if (claims.length === 1 && spendFromOnlyLease(claims[0]!, counters[0], now)) return ALLOWED;
   if (refuseFromCache(claims, counters, now, configEpoch))
     return anyNeedsLookUp(claims, counters) ? undefined : REFUSED;
   return spendFromLeases(claims, counters, now) ? ALLOWED : undefined;
+}
+
+/** The commonest request, in one step: a single claim that its lease covers. */
+function spendFromOnlyLease(claim: Claim, counter: Counter | undefined, now: number): boolean {
+  const lease = counter?.spendFromLease(claim, now);
+  if (!counter || !lease) return false;
+  claim.payment = lease;
+  counter.touch(claim.cost, now);
+  if (counter.demand) counter.demand.units += claim.cost;
+  counter.report(claim, now);
+  return true;
 }
 
 /** Counts each claim towards its caller's pace, and returns whether one is known to refuse the request. */

@@ -1,4 +1,4 @@
-import type { LocalClaim } from '../../algorithms/decide';
+import { refund, type LocalClaim } from '../../algorithms/decide';
 import type { Claim } from '../../types';
 import type { Clock } from '../batching/clock';
 import type { Failure, QueuedOperation } from '../batching/queued-operation';
@@ -137,7 +137,7 @@ export class PendingClaim implements QueuedOperation, FallbackClaim {
   refund(paidAgoMs: number): void {
     const { clock, leases } = this.request.context;
     const { claim, counter, limit } = this;
-    if (!this.isRefunded) this.local?.refund(counter.breaker.queue.redisTime(clock.now()), paidAgoMs);
+    if (this.local) refund(this.local, counter.breaker.queue.redisTime(clock.now()), paidAgoMs);
     this.isRefunded = true;
     if (this.payment) leases.refund(this.payment, claim.cost, paidAgoMs);
     else if (this.settlement) this.settlement.refund(claim.cost);

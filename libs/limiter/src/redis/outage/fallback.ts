@@ -1,5 +1,5 @@
 import { createState } from '../../algorithms/create-state';
-import { checkAll, LocalClaim, refusingShadows, spendAll } from '../../algorithms/decide';
+import { checkAll, refusingShadows, report, spendAll, type LocalClaim } from '../../algorithms/decide';
 import { LimitParameters } from '../../algorithms/parameters';
 import { UNAVAILABLE } from '../../algorithms/verdicts';
 import type { Claim, Verdict } from '../../types';
@@ -51,7 +51,7 @@ export class Fallback {
         state.advance(params, time);
         if (verdict.outcome === 'allowed' && !unpaidScopes?.has(params.spec.scope))
           state.add(Math.min(claim.cost, Math.max(0, state.room())));
-        local.report(time);
+        report(local, time);
       } else if (
         claim.retryAfterMs === Infinity &&
         (claim.limit as LimitParameters).roomFor(claim.needs) < Infinity
@@ -72,7 +72,7 @@ export class Fallback {
 
   /** Fills in a claim from the worker's own count. */
   report(claim: Claim, counter: FallbackCounter, now: number): void {
-    this.localClaim(claim, counter, now).report(counter.breaker.queue.redisTime(now));
+    report(this.localClaim(claim, counter, now), counter.breaker.queue.redisTime(now));
   }
 
   /** Notes units that were admitted without Redis, and returns the settlement that will charge them. */
@@ -86,11 +86,8 @@ export class Fallback {
   }
 
   private localClaim(claim: Claim, counter: FallbackCounter, now: number): LocalClaim {
-    return new LocalClaim(
-      claim,
-      this.shareOf(claim.limit as LimitParameters, counter),
-      this.stateOf(counter, now).local,
-    );
+    const params = this.shareOf(claim.limit as LimitParameters, counter);
+    return { claim, params, state: this.stateOf(counter, now).local, spent: false, spentAt: 0, mark: 0 };
   }
 
   /** A new state starts from this worker's share of what Redis last said was left. */
