@@ -27,7 +27,7 @@ export function handleSignals(name: string): ServerProcess {
   let stoppingSince: number | undefined;
   // The command itself reports a start that fails.
   const started = (): Promise<RunningServer | undefined> =>
-    new Promise((resolve) => Promise.resolve(attached).then(resolve, () => {}));
+    new Promise((resolve) => void Promise.resolve(attached).then(resolve, () => {}));
 
   async function stop(signal: NodeJS.Signals): Promise<void> {
     if (stoppingSince !== undefined) {

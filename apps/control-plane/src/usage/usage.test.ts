@@ -281,6 +281,17 @@ test('secrets in paths that release 0.1 reported or stored are kept only as fing
   expect([audit.includes(fingerprint(secret)), audit.includes(secret)]).toEqual([true, false]);
 });
 
+test('a key in Authorization is looked up under the spelling of its record, or else the canonical one', async () => {
+  await plane.publish({ ...quota('spelled'), identity: { apiKey: { header: 'authorization' } } });
+  const items = [{ caller: 'apiKey:token paid', plan: 'pro' }];
+  await plane.admin.put('/tenants/default/callers', { items });
+  const nameOf = async (key) =>
+    (await plane.admin.get(`${servicePath('spelled')}/allowance?caller=apiKey:${encodeURIComponent(key)}`))
+      .body.caller;
+  expect(await nameOf('TOKEN  paid')).toBe(`apiKey:${fingerprint('token paid')}`);
+  expect(await nameOf('token free')).toBe(`apiKey:${fingerprint('Token free')}`);
+});
+
 test('an uploaded log is replayed through two versions', async () => {
   await plane.publish(quota('logged', '5/min'));
   await plane.admin.post(`${servicePath('logged')}/versions`, { config: quota('logged', '2/min') });
