@@ -30,6 +30,7 @@ metadata:
     nginx.ingress.kubernetes.io/configuration-snippet: |
       auth_request_set $weir_outcome $upstream_http_x_weir_outcome;
       auth_request_set $weir_retry_after $upstream_http_retry_after;
+      auth_request_set $weir_refusal_id $upstream_http_x_weir_refusal_id;
       auth_request_set $weir_policy $upstream_http_ratelimit_policy;
       auth_request_set $weir_ratelimit $upstream_http_ratelimit;
       add_header RateLimit-Policy $weir_policy always;
@@ -41,6 +42,7 @@ metadata:
         add_header RateLimit-Policy $weir_policy always;
         add_header RateLimit $weir_ratelimit always;
         add_header Retry-After $weir_retry_after always;
+        add_header X-Weir-Refusal-Id $weir_refusal_id always;
         if ($weir_outcome = refused) {
           return 429;
         }

@@ -41,6 +41,7 @@ const tenantScreens = [
   { path: 'services', Component: screen(() => import('./services/services-page'), 'ServicesPage') },
   { path: 'reviews', Component: screen(() => import('./reviews/reviews-page'), 'ReviewsPage') },
   { path: 'customers', Component: screen(() => import('./customers/customers-page'), 'CustomersPage') },
+  { path: 'caller', Component: screen(() => import('./callers/caller-page'), 'CallerPage') },
   { path: 'blocks', Component: screen(() => import('./blocks/blocks-page'), 'BlocksPage') },
   { path: 'fleet', Component: screen(() => import('./fleet/fleet-page'), 'FleetPage') },
   { path: 'audit', Component: screen(() => import('./audit/audit-page'), 'AuditPage') },

@@ -1,4 +1,4 @@
-import type { ReportingOptions } from '@weir/node';
+import { DECISION_LOG_MODES, type ReportingOptions } from '@weir/node';
 import { redisUrlSetting } from '@weir/redis';
 import {
   commonSettings,
@@ -45,6 +45,11 @@ const settingsSchema = z
     WEIR_MAX_IN_FLIGHT: wholeNumberSetting(1, 1_000_000).default(10_000),
     WEIR_USAGE: switchSetting.default(true),
     WEIR_SAMPLE: switchSetting.default(true),
+    WEIR_DECISION_LOG: z
+      .string()
+      .toLowerCase()
+      .pipe(z.enum(DECISION_LOG_MODES, 'must be off, refused or all'))
+      .default('off'),
     WEIR_DRAIN_DELAY_MS: wholeNumberSetting(0, HOUR_MS).default(0),
     WEIR_DRAIN_TIMEOUT_MS: wholeNumberSetting(0, HOUR_MS).default(35_000),
   })

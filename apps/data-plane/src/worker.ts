@@ -1,6 +1,7 @@
 import type { Limiter } from '@weir/limiter';
 import {
   createMember,
+  logDecisions,
   type Certificate,
   type ConfigSource,
   type Member,
@@ -66,6 +67,7 @@ export class Worker {
   ): Promise<void> {
     const { settings, egress } = this;
     const { engine, limiter, log } = this.member;
+    logDecisions(this.member, settings.WEIR_DECISION_LOG);
     const proxy = createProxy({
       engine,
       egress,

@@ -81,6 +81,8 @@ export interface CheckResult {
   limits: CheckedLimit[];
   /** How many more limits applied. Absent where all are listed. */
   omittedLimits?: number;
+  /** Finds the refusal in the console. Absent when allowed, and on a node that records none. */
+  refusalId?: string;
   /** The units in `costs` that no matching rule counts, so that nothing was charged for them. Absent if none. */
   unmatched?: string[];
 }

@@ -3,7 +3,7 @@ import { CallerCache, parseRange, rangeSetOf, type IdentityContext } from '@weir
 import { Catalog, type CompiledService } from './config/catalog';
 import { CustomerStore } from './identity/customers';
 import { Tokens } from './identity/tokens';
-import { lookUpCaller, resetCaller } from './look-up';
+import { lookUpCaller, resetCounts } from './look-up';
 import { Notices } from './notices';
 import { RequestContext } from './request/context';
 import type { Purpose } from './request/costs';
@@ -66,8 +66,8 @@ export function createEngine(options: EngineOptions): Engine {
       new DescriptorCall(pipeline, service as CompiledService, requests).decide(timeoutMs),
     charge: (service, request, id) => pipeline.charge(contextOf(service, request, 'charge'), id),
     trace: (service, request) => traceRequest(pipeline, contextOf(service, request, 'check')),
-    lookUp: (service, caller) => lookUpCaller(limiter, service as CompiledService, caller),
-    reset: (service, caller) => resetCaller(limiter, service as CompiledService, caller),
+    lookUp: (service, caller, seen) => lookUpCaller(limiter, service as CompiledService, caller, seen),
+    reset: (service, counts) => resetCounts(limiter, service as CompiledService, counts),
     observe: (observer) => void pipeline.observers.push(observer),
     trusts: (peer) => !trustedProxies.isEmpty && trustedProxies.covers(callers.byAddress(peer)?.address),
     notices: () => notices.all(),

@@ -6,6 +6,7 @@ import {
   callerParts,
   canonicalCaller,
   countedName,
+  formatAddress,
   parseCaller,
   parseCallerRange,
   planOf,
@@ -13,67 +14,85 @@ import {
   type Caller,
   type CallerSource,
   type CompiledRule,
+  type IdentityContext,
 } from '@weir/policy';
 import type { CompiledService } from './config/catalog';
 import type { EngineRule } from './config/documents';
-import type { LimitStatus } from './types';
+import type { CallerLimit, Count } from './types';
 
-interface CountedCaller {
-  compiled: CompiledRule<EngineRule>;
-  caller: string;
-}
+type Compiled = CompiledRule<EngineRule>;
 
 export async function lookUpCaller(
   limiter: Limiter,
   service: CompiledService,
   typed: string,
-): Promise<LimitStatus[]> {
-  const { identityContext } = service;
+  seen: readonly Count[] = [],
+): Promise<CallerLimit[]> {
+  const { documents, identityContext } = service;
   const name = nameIn(service, typed);
-  const parts = callerParts(name).map(callerOf);
-  const subject = {
-    identityContext,
-    plan: () => parts.map((part) => planOf(part, identityContext)).find(Boolean),
-  };
-  const statuses = countsOf(service, name).flatMap(({ compiled: { entry, overrides }, caller }) => {
-    const [first = caller] = callerParts(caller);
-    const isFallback = first.startsWith('ip:') && entry.rule.by[0]?.kind !== 'ip';
-    const limits = entry.limitsUnder(overrides.indexFor(subject, isFallback ? undefined : callerOf(first)));
-    return limits.map((limit) => limit.claim(caller, 0, 0));
-  });
-  if (statuses.length > 0) await limiter.take(statuses);
-  return statuses;
+  if (name === undefined || isRange(name)) return [];
+  const account = identityContext.membershipOf(callerNamed(name))?.account?.name;
+  const limits = documents
+    .flatMap(({ ruleSet }) => ruleSet.rules)
+    .flatMap((compiled) => {
+      const callers = new Set([
+        ...countedAs(compiled.entry, name, account),
+        // A rule may count by something else today than when a count was seen.
+        ...callersOf(seen, compiled.entry).filter((caller) => couldCount(compiled.entry, caller)),
+      ]);
+      return [...callers].flatMap((caller) =>
+        limitsOf(compiled, caller, name, identityContext).map((limit) => ({
+          ...limit,
+          relation: relationOf(caller, name, account),
+        })),
+      );
+    });
+  if (limits.length > 0) await limiter.take(limits);
+  return limits;
 }
 
-export async function resetCaller(limiter: Limiter, service: CompiledService, typed: string): Promise<void> {
-  const claims = countsOf(service, nameIn(service, typed)).flatMap(({ compiled: { entry }, caller }) =>
-    [entry.limits, ...entry.overrideLimits]
-      .flat()
-      .flatMap((limit) => [limit.claim(caller, 0, 0), limit.claim(caller, 0, 0, true)]),
-  );
+export async function resetCounts(
+  limiter: Limiter,
+  { documents }: CompiledService,
+  counts: readonly Count[],
+): Promise<void> {
+  const claims = documents
+    .flatMap(({ rules }) => rules)
+    .flatMap((rule) =>
+      callersOf(counts, rule).flatMap((caller) =>
+        [rule.limits, ...rule.overrideLimits]
+          .flat()
+          .flatMap((limit) => [limit.claim(caller, 0, 0), limit.claim(caller, 0, 0, true)]),
+      ),
+    );
   if (claims.length > 0) await limiter.reset(claims);
 }
 
-function nameIn(service: CompiledService, typed: string): string {
+function nameIn(service: CompiledService, typed: string): string | undefined {
   const { policy } = service.config;
   const names = typedSpellings(typed, policy).flatMap((each) => canonicalCaller(each, policy.apiKey) ?? []);
   const hasRecord = (name: string): boolean =>
     Boolean(service.identityContext.membershipOf(callerNamed(name)));
-  return countedName(names, policy, hasRecord) ?? '';
+  return countedName(names, policy, hasRecord);
 }
 
-/** The rules that could count this caller, each with the name that it counts under. */
-function countsOf({ documents, identityContext }: CompiledService, name: string): CountedCaller[] {
+function callersOf(counts: readonly Count[], { owner, rule }: EngineRule): string[] {
+  return counts
+    .filter((count) => count.owner === owner && count.rule === rule.name)
+    .map(({ caller }) => caller);
+}
+
+/** The name under which a rule counts a caller's requests, where that follows from the caller's own. */
+function countedAs(entry: EngineRule, name: string, account: string | undefined): string[] {
+  const [first, ...others] = entry.rule.by;
+  if (first?.kind === 'all' && others.length === 0) return ['all'];
+  if (!couldCount(entry, name)) return [];
+  return [first?.kind === 'account' ? (account ?? name) : name];
+}
+
+function couldCount({ rule: { by } }: EngineRule, name: string): boolean {
   const parts = callerParts(name);
-  const account = identityContext.membershipOf(callerNamed(name))?.account?.name;
-  return documents
-    .flatMap(({ ruleSet }) => ruleSet.rules)
-    .flatMap((compiled) => {
-      const { by } = compiled.entry.rule;
-      if (by.length !== parts.length || !by.every((source, index) => yields(source, parts[index] ?? '')))
-        return [];
-      return { compiled, caller: by[0]?.kind === 'account' ? (account ?? name) : name };
-    });
+  return by.length === parts.length && by.every((source, index) => yields(source, parts[index] ?? ''));
 }
 
 function yields(source: CallerSource, part: string): boolean {
@@ -84,9 +103,50 @@ function yields(source: CallerSource, part: string): boolean {
   return named.kind === 'ip' || (source.kind === 'account' && ['user', 'apiKey'].includes(named.kind));
 }
 
+/** The limits of one count, as they apply to the requests of the caller `name`. */
+function limitsOf(
+  { entry, overrides }: Compiled,
+  caller: string,
+  name: string,
+  identityContext: IdentityContext,
+): Omit<CallerLimit, 'relation'>[] {
+  const { by } = entry.rule;
+  const parts = callerParts(caller);
+  const standsIn = (part: string, index: number): boolean =>
+    part.startsWith('ip:') && by[index]?.kind !== 'ip';
+  const [first = caller] = parts;
+  const plan = (holder: string): string | undefined =>
+    [...callerParts(name), ...parts]
+      .filter((part) => holder === 'either' || part.startsWith(`${holder}:`))
+      .map((part) => planOf(callerNamed(part), identityContext))
+      .find(Boolean);
+  const override = overrides.indexFor(
+    { identityContext, plan },
+    standsIn(first, 0) ? undefined : callerOf(first),
+  );
+  const facts = {
+    override,
+    isFallback: parts.some(standsIn),
+    canOverride: by[0]?.kind !== 'all' && parseCaller(first)?.source.kind === by[0]?.kind,
+  };
+  return entry.limitsUnder(override).map((limit) => ({ ...limit.claim(caller, 0, 0), ...facts }));
+}
+
+function relationOf(caller: string, name: string, account: string | undefined): CallerLimit['relation'] {
+  const parts = callerParts(caller);
+  if (callerParts(name).every((part) => parts.includes(part))) return 'own';
+  return account !== undefined && parts.includes(account) ? 'account' : 'shared';
+}
+
 function callerOf(name: string): Caller {
   return {
     name,
     address: name.startsWith('ip:') ? parseCallerRange(name.slice('ip:'.length))?.base : undefined,
   };
+}
+
+/** A range can be blocked, but each of its addresses has its own counts. */
+function isRange(name: string): boolean {
+  const { address } = callerOf(name);
+  return address !== undefined && canonicalCaller(`ip:${formatAddress(address)}`) !== name;
 }

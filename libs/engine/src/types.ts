@@ -56,6 +56,8 @@ export interface ActiveRule {
   readonly owner: string;
   readonly rule: Rule;
   readonly stats: Stats;
+  /** For a shared quota: the requests of other services that met any of its rules, each counted once. */
+  readonly ownerStats: Stats;
 }
 
 export interface Service {
@@ -66,6 +68,8 @@ export interface Service {
   readonly rules: readonly ActiveRule[];
   /** Requests, each counted once however many rules it meets. */
   readonly stats: Stats & { blocked: number; unavailable: number };
+  /** This service's part in each rule of its shared quotas, by the rule's own `stats`. */
+  readonly sharedRuleStats: ReadonlyMap<Stats, Stats>;
 }
 
 /** One limit of a rule or override. The same object serves every request until the config changes. */
@@ -79,6 +83,21 @@ export interface ActiveLimit {
 /** Where a caller stands with one limit. `caller` holds no secret: `user:alice`, `apiKey:sha256:HEX`. */
 export interface LimitStatus extends Claim {
   readonly active: ActiveLimit;
+}
+
+/** One rule's count of one caller. `owner` is as in an `ActiveRule`. */
+export interface Count {
+  owner: string;
+  rule: string;
+  caller: string;
+}
+
+/** A limit that counts a caller who was looked up. */
+export interface CallerLimit extends LimitStatus, Omit<TracedCount, 'caller'> {
+  /** Whether the count is the caller's own, its account's, or one that others spend too, such as an address's. */
+  readonly relation: 'own' | 'account' | 'shared';
+  /** Whether an override's `callers` can name it: the count is by what the rule asks for, and by no stand-in. */
+  readonly canOverride: boolean;
 }
 
 export interface Decision {
@@ -99,6 +118,8 @@ export interface Decision {
   corsOrigin: string | undefined;
   /** The units of stated costs that no matching rule counts. */
   unmatchedUnits: readonly string[];
+  /** What the client of a refused request can quote to support. Set by the observer that records refusals. */
+  refusalId: string | undefined;
   /** Origins that may serve the request; a single one where a rule counts `by: upstream`. */
   upstreams: readonly string[];
 }
@@ -224,11 +245,12 @@ export interface Engine {
   trace(service: Service, request: RequestFacts): Promise<RequestTrace>;
   /**
    * What a caller has left under each rule that could count it, without spending any. `caller` is as in a
-   * `LimitStatus`, or as typed: `apiKey:KEY`. Plans and accounts come from the records in `customers`.
+   * `LimitStatus`, or as typed: `apiKey:KEY`. Plans and accounts come from the records in `customers`. `seen` adds
+   * counts that don't follow from the name, such as that of a combination or of the address that it calls from.
    */
-  lookUp(service: Service, caller: string): Promise<LimitStatus[]>;
-  /** Forgets what that caller has used. Rejects while the store is away. */
-  reset(service: Service, caller: string): Promise<void>;
+  lookUp(service: Service, caller: string, seen?: readonly Count[]): Promise<CallerLimit[]>;
+  /** Forgets what these counts hold, in all their windows. Rejects while the store is away. */
+  reset(service: Service, counts: readonly Count[]): Promise<void>;
   /** Calls `observer` with every decision that the stats count, on the request's path: it must be quick. */
   observe(observer: Observer): void;
 

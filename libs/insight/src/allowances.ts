@@ -1,18 +1,86 @@
-import type { Allowance } from '@weir/contracts';
-import type { LimitStatus } from '@weir/engine';
-import { describeRate } from '@weir/policy';
+import type { Allowance, AllowanceQuery, Count } from '@weir/contracts';
+import type { CallerLimit, Engine } from '@weir/engine';
+import {
+  callerParts,
+  concealCaller,
+  describeAudience,
+  describeMatch,
+  describeRate,
+  formatLimits,
+  parseCaller,
+} from '@weir/policy';
 
-export function allowanceOf({ active: { rate, rule }, caller, remaining, resetMs }: LimitStatus): Allowance {
+/** What a caller has left. A shared quota's limits are given once, however many of the services take them on. */
+export async function lookUpAllowances(
+  engine: Engine,
+  { tenant, services, caller, seen }: AllowanceQuery,
+): Promise<Allowance[]> {
+  const live = services.flatMap((name) => engine.service(`${tenant}/${name}`) ?? []);
+  const limits = (await Promise.all(live.map((service) => engine.lookUp(service, caller, seen)))).flat();
+  const distinct = new Map(
+    limits.map((limit) => [`${limit.active.rule.owner} ${limit.active.policyName} ${limit.caller}`, limit]),
+  );
+  return [...distinct.values()].map(allowanceOf);
+}
+
+export async function resetAllowances(
+  engine: Engine,
+  tenant: string,
+  counts: readonly Count[],
+): Promise<void> {
+  const owners = [...new Set(counts.map(({ owner }) => owner))];
+  await Promise.all(
+    owners.map(async (owner) => {
+      const service = engine.service(`${tenant}/${owner}`);
+      if (!service) throw new Error(`${owner} is not live here.`);
+      await engine.reset(
+        service,
+        counts.filter((count) => count.owner === owner),
+      );
+    }),
+  );
+}
+
+function allowanceOf(limit: CallerLimit): Allowance {
+  const { active, caller, relation, isFallback, remaining, resetMs } = limit;
+  const { rule, owner } = active.rule;
+  const override = rule.overrides[limit.override];
   return {
-    rule: rule.rule.name,
-    owner: rule.owner,
+    rule: rule.name,
+    owner,
     caller,
-    shadow: rule.rule.mode === 'shadow',
-    terms: describeRate(rate, rule.rule.unit),
-    limit: rate.amount,
-    burst: rate.burst,
-    windowSeconds: rate.windowMs / 1000,
+    relation,
+    fallback: isFallback,
+    shadow: rule.mode === 'shadow',
+    match: describeMatch(rule.match),
+    terms: describeRate(active.rate, rule.unit),
+    override: override && (override.name ?? describeAudience(override)),
+    limit: active.rate.amount,
+    burst: active.rate.burst,
+    windowSeconds: active.rate.windowMs / 1000,
     remaining,
     resetMs,
+    newOverride: newOverrideOf(limit),
+  };
+}
+
+function newOverrideOf({ active, caller, override, canOverride }: CallerLimit): Allowance['newOverride'] {
+  const { by, limits, overrides } = active.rule.rule;
+  const first = parseCaller(callerParts(concealCaller(caller))[0]!)!;
+  if (canOverride) {
+    const current = overrides[override];
+    return {
+      value: first.value,
+      limit: formatLimits(current?.limits ?? limits),
+      exists: current?.callers?.length === 1 && current.callers[0] === first.value,
+    };
+  }
+  if (first.source.kind === 'all')
+    return { problem: 'This limit is for everybody together. Edit the rule itself.' };
+  if (first.source.kind === 'ip') {
+    return { problem: `These requests have no ${by[0]?.kind}, so no override of this rule can name them.` };
+  }
+  return {
+    problem: 'An override of this rule names accounts. Give this caller an account or a plan in its record.',
   };
 }

@@ -1,4 +1,4 @@
-export { allowanceOf } from './allowances';
+export { lookUpAllowances, resetAllowances } from './allowances';
 export { relatedPolicies } from './related-policies';
 export { forEachCounted } from './counted';
 export { explainRequest, type StoredCustomers } from './explain/explain';

@@ -10,3 +10,4 @@ export { CounterSaver } from './counters/counter-saver';
 export { createLocalNode } from './fleet/local-node';
 export { createMember, openLimiter, type Member, type WorkerIdentity } from './member';
 export { reportLocally, reportThroughRedis, type Reporting, type ReportingOptions } from './reporting';
+export { DECISION_LOG_MODES, logDecisions } from './reporting/decision-log';

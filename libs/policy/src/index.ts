@@ -28,6 +28,7 @@ export { DEFAULT_IMPORT_LIMIT, importOpenApi } from './openapi/import';
 export type * from './service-policy';
 export { parseCallerSource } from './values/caller-source';
 export { ownDomainsOf, serviceNamedBy } from './values/envoy-domain';
+export { formatLimits } from './values/limit';
 export { isLinkLocal } from './values/network';
 export { isRecord, listOf } from './values/parsed';
 export { asFingerprint, concealKey, shortFingerprint } from './values/secrets';

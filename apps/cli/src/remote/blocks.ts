@@ -1,6 +1,6 @@
-import { blockCallerSchema, blockInputSchema, customerRoutes } from '@weir/contracts';
+import { BLOCK_KINDS, blockInputSchema, customerRoutes } from '@weir/contracts';
 import { formatCaller, parseDuration } from '@weir/policy';
-import { checked } from './checked';
+import { callerNamed, checked } from './checked';
 import { connect, type RemoteOptions } from './connect';
 import { failure, formatTime, print, table } from './output';
 
@@ -20,16 +20,18 @@ function endOf(options: BlockOptions): string {
   return end;
 }
 
-export async function block(caller: string, options: BlockOptions): Promise<void> {
-  const body = checked(blockInputSchema, { caller, reason: options.reason, until: endOf(options) });
+export async function block(typed: string, options: BlockOptions): Promise<void> {
+  const until = endOf(options);
   const { client, tenant } = await connect(options);
+  const caller = await callerNamed({ client, tenant }, typed, BLOCK_KINDS);
+  const body = checked(blockInputSchema, { caller, reason: options.reason, until });
   const made = await client.call(customerRoutes.block, { params: { tenant }, body });
   print(options, made, [`Blocked ${formatCaller(made.caller)} in ${tenant} until ${formatTime(made.until)}`]);
 }
 
 export async function unblock(typed: string, options: RemoteOptions): Promise<void> {
-  const caller = checked(blockCallerSchema, typed);
   const { client, tenant } = await connect(options);
+  const caller = await callerNamed({ client, tenant }, typed, BLOCK_KINDS);
   await client.call(customerRoutes.unblock, { params: { tenant, caller } });
   print(options, { caller }, [`Unblocked ${formatCaller(caller)} in ${tenant}`]);
 }

@@ -5,6 +5,7 @@ import {
   MAX_CSV_BYTES,
   PartlySaved,
   readCallersCsv,
+  RECORD_KINDS,
   recordCallerSchema,
   saveCallers,
   SHEET_FIELDS,
@@ -15,7 +16,7 @@ import {
 } from '@weir/contracts';
 import { formatCaller } from '@weir/policy';
 import { readBounded, UserError } from '@weir/runtime';
-import { checked } from './checked';
+import { callerNamed, checked } from './checked';
 import { connect, type RemoteOptions } from './connect';
 import { failure, formatTime, note, print, table } from './output';
 
@@ -63,22 +64,24 @@ export async function listCallers(options: ListOptions): Promise<void> {
   print(options, records, recordTable(records));
 }
 
-export async function setCaller(caller: string, options: SetOptions): Promise<void> {
+export async function setCaller(typed: string, options: SetOptions): Promise<void> {
   const [plan, account, until] = [options.plan, options.account, options.until].map((value) =>
     value === '' ? null : value,
   );
   if ([plan, account, until].every((value) => value === undefined)) {
     throw failure('Say what to set: --plan, --account or --until.');
   }
-  const change = checked(callerRecordInputSchema, { caller, plan, account, until });
   const { client, tenant } = await connect(options);
+  const caller = await callerNamed({ client, tenant }, typed, RECORD_KINDS);
+  const change = checked(callerRecordInputSchema, { caller, plan, account, until });
   const { records } = await saveCallers(client.call, tenant, [change]);
   print(options, records[0], recordTable(records));
 }
 
 export async function deleteCallers(typed: readonly string[], options: RemoteOptions): Promise<void> {
-  const callers = typed.map((caller) => checked(recordCallerSchema, caller));
   const { client, tenant } = await connect(options);
+  const callers: string[] = [];
+  for (const text of typed) callers.push(await callerNamed({ client, tenant }, text, RECORD_KINDS));
   const result = await client.call(customerRoutes.deleteCallers, { params: { tenant }, body: { callers } });
   print(options, result, [`Deleted ${result.deleted} of ${callers.length}`]);
 }

@@ -1,8 +1,9 @@
 import { Text } from '@mantine/core';
-import { customerRoutes } from '@weir/contracts';
+import { BLOCK_KINDS, customerRoutes } from '@weir/contracts';
 import { describeDuration } from '@weir/policy';
 import type { ReactNode } from 'react';
 import { call } from '../api/client';
+import { CallerField, resolveTyped } from '../callers/caller-field';
 import { useSession } from '../shell/session';
 import type { ActionButtonProps } from '../ui/action-button';
 import { Mono } from '../ui/cells';
@@ -31,11 +32,11 @@ export function BlockButton({ caller, button }: BlockButtonProps): ReactNode {
       title="Block a caller"
       submitLabel="Block"
       done="The caller is blocked."
-      send={(entered) =>
+      send={async (entered) =>
         call(customerRoutes.block, {
           params: { tenant },
           body: {
-            caller: caller ?? entered('caller'),
+            caller: caller ?? (await resolveTyped(tenant, entered('caller'), BLOCK_KINDS)),
             reason: entered('reason'),
             until: new Date(Date.now() + Number(entered('until'))).toISOString(),
           },
@@ -46,15 +47,7 @@ export function BlockButton({ caller, button }: BlockButtonProps): ReactNode {
         Every service of {tenant} answers {caller ? <Mono>{caller}</Mono> : 'them'} with 403, within a second
         and without review.
       </Text>
-      {!caller && (
-        <Field
-          name="caller"
-          label="Caller"
-          description="ip:ADDRESS or a range, user:ID, apiKey:KEY or account:ID"
-          placeholder="ip:203.0.113.0/24"
-          data-autofocus
-        />
-      )}
+      {!caller && <CallerField kinds={BLOCK_KINDS} placeholder="ip:203.0.113.0/24" data-autofocus />}
       <Field name="reason" label="Reason" data-autofocus />
       <ChoiceField name="until" label="Lifts by itself after" data={durations} defaultValue={hourMs} />
     </DialogButton>

@@ -4,6 +4,7 @@ import { customerRoutes } from '@weir/contracts';
 import type { ReactNode } from 'react';
 import { call } from '../api/client';
 import { refreshMs, usePaged } from '../api/queries';
+import { CallerLink } from '../callers/caller-link';
 import { useCallerSearch } from '../customers/caller-search';
 import { useSession } from '../shell/session';
 import { Detail, Mono } from '../ui/cells';
@@ -49,7 +50,7 @@ export function BlocksPage(): ReactNode {
             )
           }
           columns={[
-            { title: 'Caller', cell: ({ caller }) => <Mono>{caller}</Mono> },
+            { title: 'Caller', cell: ({ caller }) => <CallerLink caller={caller} /> },
             {
               title: 'Reason',
               cell: ({ reason, createdBy, createdAt }) => (

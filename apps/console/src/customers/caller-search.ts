@@ -1,12 +1,11 @@
-import { blockCallerSchema } from '@weir/contracts';
+import { BLOCK_KINDS } from '@weir/contracts';
+import { readCaller } from '@weir/policy';
 import { useState } from 'react';
 import { useFilter, type Filter } from '../ui/filters';
 
 /** The form of a search that is sure to hold no API key, if it has one. */
 function shareable(typed: string): string | undefined {
-  // What is copied from the list is a fingerprint cut short.
-  if (typed.includes('sha256:')) return typed.replace(/…$/, '');
-  return blockCallerSchema.safeParse(typed).data;
+  return readCaller(typed, { kinds: BLOCK_KINDS }).name?.replace(/…$/, '');
 }
 
 /** Bare text may be a key, so unlike other filters it stays out of the URL and the browser's history. */

@@ -5,6 +5,7 @@ import type { ReactNode } from 'react';
 import { call } from '../api/client';
 import { usePaged } from '../api/queries';
 import { BlockButton } from '../blocks/block-button';
+import { CallerLink } from '../callers/caller-link';
 import { useSession } from '../shell/session';
 import { Dimmed, Mono } from '../ui/cells';
 import { PagedTable } from '../ui/data-table';
@@ -63,7 +64,7 @@ export function CustomersPage(): ReactNode {
             )
           }
           columns={[
-            { title: 'Caller', cell: ({ caller }) => <Mono>{caller}</Mono> },
+            { title: 'Caller', cell: ({ caller }) => <CallerLink caller={caller} /> },
             {
               title: 'Plan',
               cell: ({ plan, account }) => plan ?? (account ? <Dimmed>Its account’s</Dimmed> : none),

@@ -1,8 +1,9 @@
 import { Text } from '@mantine/core';
-import { recordCallerSchema, saveCallers, type CallerRecordView } from '@weir/contracts';
+import { RECORD_KINDS, saveCallers, type CallerRecordView } from '@weir/contracts';
 import { parseMoment } from '@weir/policy';
 import type { ReactNode } from 'react';
 import { ApiError, call } from '../api/client';
+import { CallerField, resolveTyped } from '../callers/caller-field';
 import { useSession } from '../shell/session';
 import type { ActionButtonProps } from '../ui/action-button';
 import { Mono } from '../ui/cells';
@@ -11,12 +12,6 @@ import { Field, type Entered } from '../ui/form';
 
 function problemAt(path: string, message: string): ApiError {
   return new ApiError(message, 400, undefined, [{ path, message }]);
-}
-
-function readCaller(typed: string): string {
-  const { data, error } = recordCallerSchema.safeParse(typed);
-  if (error) throw problemAt('caller', error.issues.map(({ message }) => message).join('; '));
-  return data;
 }
 
 function readEnd(typed: string): string | undefined {
@@ -40,7 +35,7 @@ export function RecordButton({
     // An emptied field is cleared. But who adds a caller that has a record hasn't seen it, and clears nothing.
     const blank = record ? null : undefined;
     const change = {
-      caller: record?.caller ?? readCaller(entered('caller')),
+      caller: record?.caller ?? (await resolveTyped(tenant, entered('caller'), RECORD_KINDS)),
       plan: entered('plan').trim() || blank,
       account: entered('account').trim() || blank,
       until: readEnd(entered('until')) ?? blank,
@@ -62,13 +57,7 @@ export function RecordButton({
           <Mono>{record.caller}</Mono>
         </Text>
       ) : (
-        <Field
-          name="caller"
-          label="Caller"
-          description="user:ID, apiKey:KEY or account:ID. Only a key’s fingerprint is kept."
-          placeholder="user:alice"
-          data-autofocus
-        />
+        <CallerField kinds={RECORD_KINDS} placeholder="user:alice" data-autofocus />
       )}
       <Field
         name="plan"

@@ -1,10 +1,19 @@
 import { notifications } from '@mantine/notifications';
+import { writtenLimitsSchema } from '@weir/contracts';
 import { useEffect, useEffectEvent } from 'react';
 import { useSearchParams } from 'react-router';
 import type { Data, Path } from './draft/data';
 import { prefilled } from './draft/prefill';
 
-/** Acts on `?rule=`, `&caller=` and `&limit=`, and takes them out of the URL so that a reload doesn't again. */
+function limitsIn(json = ''): unknown[] | undefined {
+  try {
+    return writtenLimitsSchema.parse(JSON.parse(json));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Acts on the fields of a `Prefill` in the query, and takes them out of the URL so that a reload doesn't again. */
 export function usePrefill(
   data: Data | undefined,
   setData: (data: Data) => void,
@@ -13,8 +22,10 @@ export function usePrefill(
   const [params, setParams] = useSearchParams();
   const wish = data && params.get('rule');
   const grant = useEffectEvent((rule: string) => {
-    const { rule: _rule, caller, limit, ...others } = Object.fromEntries(params);
-    const result = data && prefilled(data, { rule, caller, limit });
+    const { rule: _rule, caller, limit, current, exists, ...others } = Object.fromEntries(params);
+    const result =
+      data &&
+      prefilled(data, { rule, caller, limit, current: limitsIn(current), exists: exists !== undefined });
     if (!result) notifications.show({ color: 'yellow', message: `This draft has no rule named ${rule}.` });
     else {
       if (result.data !== data) setData(result.data);

@@ -1,6 +1,6 @@
 import { Anchor, Badge, Group } from '@mantine/core';
 import { IconPlus } from '@tabler/icons-react';
-import { fleetRoutes, serviceRoutes, type Fleet, type ServiceSummary } from '@weir/contracts';
+import { fleetRoutes, serviceRoutes, usageRoutes, type Fleet, type ServiceSummary } from '@weir/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { refreshMs, useApi, usePaged } from '../api/queries';
@@ -16,6 +16,7 @@ import { NoMatches } from '../ui/states';
 import { Time } from '../ui/time';
 import { counted } from '../ui/wording';
 import { FirstService } from './first-service';
+import { RecentTraffic, TRAFFIC_MINUTES } from './recent-traffic';
 
 export function ServicesPage(): ReactNode {
   const { tenant, whyNot } = useSession();
@@ -26,6 +27,11 @@ export function ServicesPage(): ReactNode {
     { refetchInterval: refreshMs },
   );
   const fleet = useApi(fleetRoutes.getFleet, {}, { refetchInterval: refreshMs });
+  const traffic = useApi(
+    usageRoutes.getTraffic,
+    { params: { tenant }, query: { minutes: TRAFFIC_MINUTES } },
+    { refetchInterval: refreshMs },
+  );
   const noneYet = !search && !services.isPlaceholderData && services.data?.length === 0;
 
   return (
@@ -51,6 +57,15 @@ export function ServicesPage(): ReactNode {
           empty={noneYet ? <FirstService /> : <NoMatches />}
           columns={[
             { title: 'Service', cell: (service) => <Name service={service} /> },
+            {
+              title: `Last ${TRAFFIC_MINUTES} minutes`,
+              cell: (service) =>
+                traffic.data ? (
+                  <RecentTraffic service={service} traffic={traffic.data} />
+                ) : (
+                  traffic.error && <Dimmed>Unknown</Dimmed>
+                ),
+            },
             { title: 'Live', cell: (service) => <Live service={service} /> },
             { title: 'Waiting', cell: (service) => <Waiting service={service} /> },
             {

@@ -1,10 +1,11 @@
-import { AppShell, Burger, Button, Container, Group } from '@mantine/core';
+import { AppShell, Box, Burger, Button, Container, Group } from '@mantine/core';
 import { useLocalStorage } from '@mantine/hooks';
 import { IconLock } from '@tabler/icons-react';
 import { defaultTenant } from '@weir/contracts';
 import { Suspense, useEffect, useState, type ReactNode } from 'react';
 import { Link, Navigate, Outlet, useLocation, useMatch, useParams } from 'react-router';
 import { Doorway } from '../auth/doorway';
+import { SearchBox } from '../callers/search-box';
 import { Page } from '../ui/page';
 import { Empty, Loading } from '../ui/states';
 import { Logo } from './logo';
@@ -15,6 +16,9 @@ import classes from './shell.module.css';
 import { Sidebar } from './sidebar';
 import { StaleWarning } from './stale-warning';
 import { signOut } from './user-menu';
+
+/** A dialog has a `header` too, and a page may have only one. Mantine takes this property, but has no type for it. */
+const asSection = { component: 'section' };
 
 function useLastTenant(): [string, (tenant: string) => void] {
   const [tenant, setTenant] = useLocalStorage({
@@ -70,13 +74,21 @@ export function Layout(): ReactNode {
   }
   return (
     <AppShell
-      header={{ height: { base: 56, sm: 0 } }}
+      header={{ height: 56 }}
       navbar={{ width: 232, breakpoint: 'sm', collapsed: { mobile: !menuOpen } }}
     >
-      <AppShell.Header className={classes.frame} hiddenFrom="sm">
-        <Group h="100%" px="md" justify="space-between">
-          <Logo />
+      <AppShell.Header {...asSection} aria-label="Top bar" className={classes.frame}>
+        <Button component="a" href="#content" className={classes.skip}>
+          Skip to content
+        </Button>
+        <Group h="100%" px={{ base: 'md', sm: 20 }} gap="sm" wrap="nowrap">
+          <Box w={{ sm: 216, md: 240 }} flex="none">
+            <Logo />
+          </Box>
+          <SearchBox key={tenant} />
           <Burger
+            hiddenFrom="sm"
+            ml="auto"
             aria-label="Menu"
             aria-expanded={menuOpen}
             size="sm"
@@ -91,9 +103,6 @@ export function Layout(): ReactNode {
         aria-label="Main"
         display={{ base: menuOpen ? 'flex' : 'none', sm: 'flex' }}
       >
-        <Button component="a" href="#content" className={classes.skip}>
-          Skip to content
-        </Button>
         <Sidebar />
       </AppShell.Navbar>
       <AppShell.Main id="content">

@@ -18,3 +18,11 @@ export function servicePath({ tenant, service }: ServiceRef, screen: string = ''
 export function versionPath(ref: VersionRef): string {
   return servicePath(ref, `versions/${ref.version}`);
 }
+
+/** `caller` is a stored name, which holds no key. */
+export function callerPath(tenant: string, caller: string, refusalId?: string): string {
+  return tenantPath(
+    tenant,
+    `caller?${new URLSearchParams({ name: caller, ...(refusalId && { refusal: refusalId }) })}`,
+  );
+}

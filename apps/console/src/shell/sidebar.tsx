@@ -1,9 +1,8 @@
-import { AppShell, Badge, Box, NativeSelect, Stack, Text } from '@mantine/core';
+import { AppShell, Badge, NativeSelect, Stack, Text } from '@mantine/core';
 import { versionRoutes } from '@weir/contracts';
 import type { ReactNode } from 'react';
 import { NavLink, useNavigate } from 'react-router';
 import { refreshMs, useApi } from '../api/queries';
-import { Logo } from './logo';
 import { tenantPath } from './paths';
 import { screens } from './screens';
 import { useSession } from './session';
@@ -16,9 +15,6 @@ export function Sidebar(): ReactNode {
   const allowed = screens.filter(({ needs }) => !whyNot(needs));
   return (
     <>
-      <Box visibleFrom="sm" px={8} pt={10} pb="md">
-        <Logo />
-      </Box>
       <NativeSelect
         aria-label="Tenant"
         value={tenant}

@@ -1,7 +1,7 @@
 import { Group, Text } from '@mantine/core';
 import { IconAlertTriangle, IconCircleCheck, IconCircleDashed, IconClock } from '@tabler/icons-react';
 import { shortFingerprint } from '@weir/policy';
-import type { ReactNode } from 'react';
+import type { ClipboardEvent, ReactNode } from 'react';
 
 export function Dimmed({ children }: { children: ReactNode }): ReactNode {
   return (
@@ -20,11 +20,28 @@ export function Detail({ children }: { children: ReactNode }): ReactNode {
   );
 }
 
-/** Text that machines read: a path, a caller, a node's id. Fingerprints are cut short. */
-export function Mono({ children }: { children: string }): ReactNode {
+/** Text that machines read: a path, a caller, a node's id. Fingerprints are cut short, and are copied whole. */
+export function Mono({
+  children,
+  shown = shortFingerprint(children),
+}: {
+  children: string;
+  shown?: string;
+}): ReactNode {
+  function copyWhole(event: ClipboardEvent): void {
+    if (getSelection()?.toString().trim() !== shown) return;
+    event.clipboardData.setData('text/plain', children);
+    event.preventDefault();
+  }
   return (
-    <Text span ff="monospace" fz="0.93em">
-      {shortFingerprint(children)}
+    <Text
+      span
+      ff="monospace"
+      fz="0.93em"
+      title={shown === children ? undefined : children}
+      onCopy={copyWhole}
+    >
+      {shown}
     </Text>
   );
 }

@@ -1,15 +1,14 @@
 import { Group, SegmentedControl, Text } from '@mantine/core';
 import { blockCallerSchema, type Usage, type UsageCounts } from '@weir/contracts';
-import { formatCaller, hasConcealedParameter } from '@weir/policy';
 import { useState, type ReactNode } from 'react';
 import { BlockButton } from '../blocks/block-button';
+import { CallerLink } from '../callers/caller-link';
 import { ActionButton } from '../ui/action-button';
-import { Mono } from '../ui/cells';
 import { DataTable, type Column } from '../ui/data-table';
 import { rowButton } from '../ui/dialog-button';
 import { useFilter } from '../ui/filters';
 import { Panel } from '../ui/panel';
-import { needsParameterValue, OverrideButton } from './caller-dialog';
+import { Time } from '../ui/time';
 import { countColumn } from './figures';
 
 const shownAtFirst = 10;
@@ -20,23 +19,11 @@ export const countColumns: Column<UsageCounts>[] = [
   countColumn('In shadow', ({ shadowRefused }) => shadowRefused),
 ];
 
-export function TopCallers({ usage: { callers } }: { usage: Usage }): ReactNode {
+export function TopCallers({ usage: { callers, callersFrom, from } }: { usage: Usage }): ReactNode {
   const [order, setOrder] = useFilter('order');
-  const [, open] = useFilter('caller');
   const [showsAll, setShowsAll] = useState(false);
-  const actions = ({ caller, rule }: Usage['callers'][number]): ReactNode => (
-    <Group gap={6} justify="flex-end" wrap="nowrap">
-      <ActionButton
-        {...rowButton}
-        whyNot={hasConcealedParameter(caller) ? needsParameterValue : undefined}
-        onClick={() => open(caller)}
-      >
-        What’s left
-      </ActionButton>
-      <OverrideButton caller={caller} rule={rule} />
-      {blockCallerSchema.safeParse(caller).success && <BlockButton caller={caller} button={rowButton} />}
-    </Group>
-  );
+  const block = ({ caller }: Usage['callers'][number]): ReactNode =>
+    blockCallerSchema.safeParse(caller).success && <BlockButton caller={caller} button={rowButton} />;
   return (
     <Panel
       title="Top callers"
@@ -54,6 +41,12 @@ export function TopCallers({ usage: { callers } }: { usage: Usage }): ReactNode 
         />
       }
     >
+      {callersFrom !== from && (
+        <Text size="xs" c="dimmed" px="md" pt="xs">
+          Since <Time at={callersFrom} exact />, a little before the period above: callers are counted in
+          steps of ten minutes.
+        </Text>
+      )}
       <DataTable
         label="Top callers"
         rows={showsAll ? callers : callers.slice(0, shownAtFirst)}
@@ -64,10 +57,10 @@ export function TopCallers({ usage: { callers } }: { usage: Usage }): ReactNode 
           </Text>
         }
         columns={[
-          { title: 'Caller', cell: ({ caller }) => <Mono>{formatCaller(caller)}</Mono> },
+          { title: 'Caller', cell: ({ caller }) => <CallerLink caller={caller} /> },
           { title: 'Rule', cell: ({ rule }) => rule },
           ...countColumns,
-          { title: 'Actions', cell: actions, actions: true },
+          { title: 'Actions', cell: block, actions: true },
         ]}
       />
       {!showsAll && callers.length > shownAtFirst && (

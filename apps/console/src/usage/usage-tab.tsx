@@ -5,13 +5,13 @@ import { usageRoutes, type Usage, type UsageCounts } from '@weir/contracts';
 import { describeDuration } from '@weir/policy';
 import type { ReactNode } from 'react';
 import { call } from '../api/client';
+import { RecentRefusals } from '../callers/refusals';
 import { useServiceRef } from '../shell/session';
 import { DataTable } from '../ui/data-table';
 import { ChoiceFilter, useFilter } from '../ui/filters';
 import { Panel } from '../ui/panel';
 import { Empty, Loaded } from '../ui/states';
 import { capitalised } from '../ui/wording';
-import { CallerDialog, CallerLookUp } from './caller-dialog';
 import { Figures } from './figures';
 import { share, whole } from './numbers';
 import { colors, TimeChart } from './time-chart';
@@ -49,27 +49,24 @@ export function UsageTab(): ReactNode {
   });
   return (
     <Stack gap="lg">
-      <Group gap="xs" justify="space-between">
-        <Group gap="xs">
-          <NativeSelect
-            aria-label="Period"
-            data={ranges.map(([value, label]) => ({ value, label }))}
-            value={minutes}
-            onChange={({ target }) => setMinutes(target.value)}
+      <Group gap="xs">
+        <NativeSelect
+          aria-label="Period"
+          data={ranges.map(([value, label]) => ({ value, label }))}
+          value={minutes}
+          onChange={({ target }) => setMinutes(target.value)}
+        />
+        <ChoiceFilter name="rule" aria-label="Rule" choices={choicesOf('All rules', query.data?.rules)} />
+        {(location || (query.data?.locations.length ?? 0) > 1) && (
+          <ChoiceFilter
+            name="location"
+            aria-label="Location"
+            choices={choicesOf('All locations', query.data?.locations)}
           />
-          <ChoiceFilter name="rule" aria-label="Rule" choices={choicesOf('All rules', query.data?.rules)} />
-          {(location || (query.data?.locations.length ?? 0) > 1) && (
-            <ChoiceFilter
-              name="location"
-              aria-label="Location"
-              choices={choicesOf('All locations', query.data?.locations)}
-            />
-          )}
-        </Group>
-        <CallerLookUp />
+        )}
       </Group>
       <Loaded query={query}>{(usage) => <UsageView usage={usage} isStale={query.isError} />}</Loaded>
-      <CallerDialog />
+      <RecentRefusals service={request.params.service} />
     </Stack>
   );
 }

@@ -1,5 +1,6 @@
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import {
+  refusalReportSchema,
   sampleReportSchema,
   usageReportSchema,
   type ReportEnvelope,
@@ -12,6 +13,7 @@ import type { z } from 'zod';
 import { Database, type Transaction } from '../database/database';
 import { ControlPlaneOptions } from '../options';
 import { Locations } from '../publishing/locations';
+import { storeRefusals } from './refusals/refusal-store';
 import { Retention } from './retention';
 import { claimNew, storeSample, storeUsage, USAGE_LOCK } from './store-reports';
 import { StreamInbox } from './stream-inbox';
@@ -69,6 +71,7 @@ export class Collector implements OnApplicationBootstrap, OnModuleDestroy {
     };
     add({ kind: 'usage', schema: usageReportSchema, batch: 100, store: storeUsage });
     add({ kind: 'sample', schema: sampleReportSchema, batch: 20, store: storeSample });
+    add({ kind: 'refusals', schema: refusalReportSchema, batch: 20, store: storeRefusals });
   }
 
   private async drain<Report extends ReportEnvelope>(

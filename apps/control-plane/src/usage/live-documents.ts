@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { CallerRecord } from '@weir/engine';
 import { samplesFewerFields, relatedPolicies } from '@weir/insight';
-import { callerParts, countedName, type ServicePolicy } from '@weir/policy';
+import { callerParts, countedName, readCaller, typedSpellings, type ServicePolicy } from '@weir/policy';
 import { CustomerReader } from '../customers/customer-reader';
 import { ApiProblem } from '../http/problem';
 import type { ServiceKey } from '../versions/keys';
@@ -49,16 +49,22 @@ export class LiveDocuments {
     return since;
   }
 
-  /** Of the names of one caller's spellings, the one that nodes count it under. */
+  /** For credentials that have several spellings: the name that nodes count them under. Undefined for other callers. */
   async readCountedName(
     tenant: string,
-    policy: ServicePolicy,
-    names: readonly string[],
+    policies: readonly ServicePolicy[],
+    typed: string,
   ): Promise<string | undefined> {
-    if (names.length < 2) return names[0];
+    const spelled = policies.filter((policy) => typedSpellings(typed, policy).length > 1);
+    const [first] = spelled;
+    if (!first) return undefined;
+    const names = typedSpellings(typed, first).flatMap((each) => readCaller(each, first).name ?? []);
     const records = await this.customers.recordsWithAccounts(tenant, names.flatMap(callerParts));
     const current = records.filter(({ untilMs = Infinity }) => untilMs > Date.now());
-    return countedName(names, policy, (name) => current.some(({ caller }) => caller === name));
+    const counted = spelled.map((policy) =>
+      countedName(names, policy, (name) => current.some(({ caller }) => caller === name)),
+    );
+    return counted.find((name) => name !== names[0]) ?? names[0];
   }
 
   /** The records of these callers and of their accounts. None, if no rule uses plans or accounts. */

@@ -5,6 +5,7 @@ import { ControlPlaneOptions } from '../options';
 import { SETTINGS, type ControlPlaneSettings } from '../settings';
 import { concealStoredCallers } from './conceal-stored-callers';
 import { CALLER_PERIOD_MS, DAY_MS, SAMPLE_AGE_MS, startOf } from './periods';
+import { thinRefusals } from './refusals/refusal-store';
 import { thinSamples } from './sample-store';
 import { USAGE_LOCK } from './store-reports';
 
@@ -13,7 +14,7 @@ const MAX_CALLERS_PER_PERIOD = 200;
 /** How long a process's last sequence number is kept: longer than its reports can wait in Redis. */
 const SOURCE_AGE_MS = 30 * DAY_MS;
 
-/** Keeps usage and the sample within their bounds of age and size. */
+/** Keeps usage, refusals and the sample within their bounds of age and size. */
 @Injectable()
 export class Retention implements OnModuleInit, OnModuleDestroy {
   readonly keptDays: number;
@@ -35,6 +36,7 @@ export class Retention implements OnModuleInit, OnModuleDestroy {
         await this.removeOld(tx, nowMs);
         await keepTopCallers(tx, since);
         await thinSamples(tx);
+        await thinRefusals(tx);
       });
       if (!this.hasConcealedCallers) await concealStoredCallers(database);
       this.hasConcealedCallers = true;
@@ -60,6 +62,7 @@ export class Retention implements OnModuleInit, OnModuleDestroy {
     await tx.usageMinute.deleteMany({ where: { minute: olderThan(this.keptDays * DAY_MS) } });
     await tx.usageCaller.deleteMany({ where: { period: olderThan(this.keptDays * DAY_MS) } });
     await tx.samplePart.deleteMany({ where: { at: olderThan(SAMPLE_AGE_MS) } });
+    await tx.refusal.deleteMany({ where: { at: olderThan(DAY_MS) } });
     await tx.reportSource.deleteMany({ where: { seenAt: olderThan(SOURCE_AGE_MS) } });
   }
 }

@@ -6,12 +6,14 @@ import {
   type Replay,
   type RouteInput,
   type Suggestions,
+  type Traffic,
   type Usage,
 } from '@weir/contracts';
 import type { FastifyRequest } from 'fastify';
 import { Acting, type Actor } from '../auth/actor';
 import { Endpoint, Input } from '../http/endpoint';
-import { AllowancesService } from './allowances.service';
+import { AllowancesService } from './callers/allowances.service';
+import { ResetsService } from './callers/resets.service';
 import { ReplayService } from './replay.service';
 import { TuningService } from './tuning.service';
 import { UsageService } from './usage.service';
@@ -21,6 +23,7 @@ export class UsageController {
   constructor(
     private readonly usage: UsageService,
     private readonly allowances: AllowancesService,
+    private readonly resets: ResetsService,
     private readonly tuning: TuningService,
     private readonly replays: ReplayService,
   ) {}
@@ -30,11 +33,16 @@ export class UsageController {
     return this.usage.read(params, query);
   }
 
+  @Endpoint(routes.getTraffic)
+  getTraffic(@Input() { params, query }: RouteInput<typeof routes.getTraffic>): Promise<Traffic> {
+    return this.usage.readTraffic(params.tenant, query.minutes);
+  }
+
   @Endpoint(routes.lookUpCaller)
   lookUpCaller(
     @Input() { params, query }: RouteInput<typeof routes.lookUpCaller>,
   ): Promise<CallerAllowances> {
-    return this.allowances.lookUp(params, query.caller);
+    return this.allowances.lookUp(params, query);
   }
 
   @Endpoint(routes.resetCaller)
@@ -42,7 +50,7 @@ export class UsageController {
     @Input() { params, body }: RouteInput<typeof routes.resetCaller>,
     @Acting() actor: Actor,
   ): Promise<CallerAllowances> {
-    return this.allowances.reset(actor, params, body.caller);
+    return this.resets.reset(actor, params, body);
   }
 
   @Endpoint(routes.getImpact)

@@ -3,9 +3,15 @@ import { AuditLogModule } from '../audit/audit-log.module';
 import { CustomerReaderModule } from '../customers/customer-reader.module';
 import { PublishingModule } from '../publishing/publishing.module';
 import { VersionsModule } from '../versions/versions.module';
-import { AllowancesService } from './allowances.service';
+import { AllowancesService } from './callers/allowances.service';
+import { CallerContexts } from './callers/caller-contexts';
+import { CallerSearchService } from './callers/caller-search.service';
+import { LookUpController } from './callers/look-up.controller';
+import { ResetsService } from './callers/resets.service';
+import { TopCallerIndex } from './callers/top-caller-index';
 import { Collector } from './collector';
 import { LiveDocuments } from './live-documents';
+import { RefusalsService } from './refusals/refusals.service';
 import { ReplayService } from './replay.service';
 import { Retention } from './retention';
 import { TuningService } from './tuning.service';
@@ -14,13 +20,18 @@ import { UsageService } from './usage.service';
 
 @Module({
   imports: [AuditLogModule, CustomerReaderModule, PublishingModule, VersionsModule],
-  controllers: [UsageController],
+  controllers: [LookUpController, UsageController],
   providers: [
     AllowancesService,
+    CallerContexts,
+    CallerSearchService,
     Collector,
     LiveDocuments,
+    RefusalsService,
     ReplayService,
+    ResetsService,
     Retention,
+    TopCallerIndex,
     TuningService,
     UsageService,
   ],

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import {
   serviceIdOf,
   type RouteInput,
+  type Traffic,
   type Usage,
   type UsageCounts,
   type usageRoutes,
@@ -31,6 +32,19 @@ function equalIfGiven(column: 'rule' | 'location', value: string | undefined): P
   return value === undefined ? Prisma.empty : Prisma.sql`AND ${Prisma.raw(column)} = ${value}`;
 }
 
+/**
+ * The rows that count each of a service's requests once. Release 0.1 reports only the rules of a shared quota, of
+ * which the busiest comes closest.
+ */
+function wholeService(within: Prisma.Sql): Prisma.Sql {
+  const columns = ['allowed', 'refused', '"shadowRefused"', 'blocked', 'unavailable'].map((column) =>
+    Prisma.raw(`coalesce(sum(${column}) FILTER (WHERE rule = ''), max(${column})) AS ${column}`),
+  );
+  return Prisma.sql`FROM (
+    SELECT service, minute, location, ${Prisma.join(columns)} ${within} GROUP BY service, minute, location
+  ) AS whole WHERE true`;
+}
+
 @Injectable()
 export class UsageService {
   constructor(
@@ -51,17 +65,16 @@ export class UsageService {
     const byRule = await client.$queryRaw<Usage['rules']>`
       SELECT rule AS name, ${sums} ${within} ${inLocation} GROUP BY rule ORDER BY sum(allowed + refused) DESC, rule`;
     const rules = byRule.filter(({ name }) => name !== '');
-    // A shared quota has no requests of its own, so its rules are added up.
-    const isShared = rules.length > 0 && rules.length === byRule.length;
-    const ofRule = equalIfGiven('rule', query.rule ?? (isShared ? undefined : ''));
+    const counted =
+      query.rule === undefined ? wholeService(within) : Prisma.sql`${within} AND rule = ${query.rule}`;
     const callersFrom = startOf(CALLER_PERIOD_MS, from.getTime());
     const [points, locations, callers] = await Promise.all([
       client.$queryRaw<(Totals & { step: number })[]>`
         SELECT floor(extract(epoch FROM minute) * 1000 / ${stepMs}::int)::float8 AS step, ${sums},
           sum(blocked)::float8 AS blocked, sum(unavailable)::float8 AS unavailable
-        ${within} ${inLocation} ${ofRule} GROUP BY 1`,
+        ${counted} ${inLocation} GROUP BY 1`,
       client.$queryRaw<Usage['locations']>`
-        SELECT location AS name, ${sums} ${within} ${ofRule} GROUP BY location ORDER BY location`,
+        SELECT location AS name, ${sums} ${counted} GROUP BY location ORDER BY location`,
       this.topCallers(key, callersFrom, to, query),
     ]);
 
@@ -90,6 +103,16 @@ export class UsageService {
       callersFrom: callersFrom.toISOString(),
       callers,
     };
+  }
+
+  async readTraffic(tenant: string, minutes: number): Promise<Traffic> {
+    const from = startOf(MINUTE_MS, Date.now() - (minutes - 1) * MINUTE_MS);
+    const within = Prisma.sql`FROM "UsageMinute" WHERE starts_with(service, ${`${tenant}/`}) AND minute >= ${from}`;
+    const items = await this.database.client.$queryRaw<Traffic['items']>`
+      SELECT split_part(service, '/', 2) AS service, ${sums},
+        sum(blocked)::float8 AS blocked, sum(unavailable)::float8 AS unavailable
+      ${wholeService(within)} GROUP BY 1 ORDER BY 1`;
+    return { from: from.toISOString(), minutes, items };
   }
 
   /** The range asked for, in whole minutes, cut to the time for which usage is kept. */

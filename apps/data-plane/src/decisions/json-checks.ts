@@ -81,6 +81,7 @@ function resultOf(decision: Decision): CheckResult {
     delayMs: Math.ceil(decision.delayMs),
     limits: listed.map(limitOf),
     unmatched: decision.unmatchedUnits.length > 0 ? [...decision.unmatchedUnits] : undefined,
+    refusalId: decision.refusalId,
     omittedLimits: decision.limits.length - listed.length || undefined,
   };
 }

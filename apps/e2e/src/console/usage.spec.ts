@@ -1,5 +1,5 @@
 import { expect, test } from './test/fixtures';
-import { inspect, press, submit } from './test/screens';
+import { inspect, press } from './test/screens';
 
 const rules = (burst) => [{ name: 'search', by: 'apiKey', limit: { rate: '60/hour', burst } }];
 
@@ -30,25 +30,10 @@ test('usage leads to a caller, a suggestion to a proposal with its impact, and a
     await inspect(page, 'usage');
   });
 
-  await test.step('one caller is looked up, reset, blocked and given an override', async () => {
-    await page.getByLabel('Look up a caller').fill('apiKey:key-7');
-    await page.keyboard.press('Enter');
-    await expect(page.getByRole('dialog')).toContainText(/[01] of 3 left/);
-    expect(page.url()).not.toContain('key-7');
-    await inspect(page, 'usage-caller');
-    await press(page, 'Reset');
-    await expect(page.getByRole('dialog')).toContainText('3 of 3 left');
-    await page.keyboard.press('Escape');
-
-    const row = page.getByRole('group', { name: 'Top callers' }).getByRole('row').nth(1);
-    const [shown] = /[0-9a-f]{8}/.exec(await row.innerText());
-    await row.getByRole('button', { name: 'Block' }).click();
-    await submit(page, { Reason: 'Scraping' });
-    await expect(page.getByRole('dialog')).toBeHidden();
-    expect(JSON.stringify(await tenant.api.must('GET', `/tenants/${tenant.name}/blocks`))).toContain(shown);
-    await row.getByRole('link', { name: 'Override' }).click();
-    await expect(page).toHaveURL(/\/edit/);
-    await expect(page.getByText(shown).first()).toBeVisible();
+  await test.step('a top caller leads to its page', async () => {
+    await page.getByRole('group', { name: 'Top callers' }).getByRole('link').first().click();
+    await expect(page.getByRole('region', { name: 'What is left' })).toContainText(/[01] of 3 left/);
+    await expect(page.getByRole('group', { name: 'Recent refusals' })).toContainText('60 an hour');
   });
 
   await test.step('one click proposes a suggestion, and the reviewer reads its impact', async () => {

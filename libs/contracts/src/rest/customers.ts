@@ -120,7 +120,7 @@ export const blockInputSchema = z.strictObject({
 });
 export type BlockInput = z.infer<typeof blockInputSchema>;
 
-const blockSchema = z.object({
+export const blockSchema = z.object({
   caller: z.string(),
   reason: z.string(),
   until: timestampSchema,

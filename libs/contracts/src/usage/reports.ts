@@ -1,10 +1,18 @@
 // What nodes tell a control plane about their traffic.
 import { z } from 'zod';
+import { parseRefusalId, REFUSAL_OUTCOMES } from './refusals';
 
 export const REPORT_FORMAT = 1;
 
-/** Streams whose entries hold a report, as JSON, in their last field. Apart, so that a sample never crowds out counts. */
-export const reportStreams = { usage: 'weir:reports:usage', sample: 'weir:reports:sample' } as const;
+/**
+ * Streams whose entries hold a report, as JSON, in their last field. Apart, so that no kind crowds out counts, and a
+ * control plane never meets a kind that it doesn't know.
+ */
+export const reportStreams = {
+  usage: 'weir:reports:usage',
+  sample: 'weir:reports:sample',
+  refusals: 'weir:reports:refusals',
+} as const;
 export type ReportKind = keyof typeof reportStreams;
 
 /** One caller in 2^rank has that rank or a higher one. A sample whose floor lies above this holds nobody. */
@@ -27,7 +35,7 @@ const envelope = z.object({
 export type ReportEnvelope = z.infer<typeof envelope>;
 
 export const usageReportSchema = envelope.extend({
-  /** `service` is `tenant/name`. An empty `rule` stands for the service as a whole. */
+  /** `service` is `tenant/name`. An empty `rule` stands for the service as a whole, and `quota/rule` for its part in a shared quota's rule. */
   counts: z.array(z.object({ service: name, rule: name, ...counts, blocked: count, unavailable: count })),
   callers: z.array(z.object({ service: name, rule: name, caller: name, ...counts })),
 });
@@ -66,6 +74,27 @@ export const sampleReportSchema = envelope.extend({
   ),
 });
 export type SampleReport = z.infer<typeof sampleReportSchema>;
+
+const recordedRefusalSchema = z.object({
+  id: name.refine((id) => parseRefusalId(id) !== undefined),
+  atMs: epochMs,
+  service: name,
+  version: z.int32(),
+  outcome: z.enum(REFUSAL_OUTCOMES),
+  limits: z.array(z.object({ owner: name, rule: name, caller: name, terms: name })),
+  /** The names of its user, key, account and address, in this order. */
+  identities: z.array(name),
+  plan: name.optional(),
+  method: name.optional(),
+  path: name.optional(),
+  requestId: name.optional(),
+  traceId: name.optional(),
+  count: z.int32().positive(),
+});
+export type RecordedRefusal = z.infer<typeof recordedRefusalSchema>;
+
+export const refusalReportSchema = envelope.extend({ refusals: z.array(recordedRefusalSchema) });
+export type RefusalReport = z.infer<typeof refusalReportSchema>;
 
 /** Where reports wait until a control plane has stored them. */
 export interface ReportInbox {

@@ -1,15 +1,16 @@
 import { z } from 'zod';
 import {
-  requiredText,
   serviceParams,
   storableText,
+  tenantParams,
   timestampSchema,
   versionParams,
   wholeNumberParameter,
 } from '../rest/common';
 import type { Route } from '../rest/route';
+import { resetBodySchema, typedCallerSchema } from './look-up';
 import { impactSchema, replaySchema, suggestionsSchema } from './simulation';
-import { callerAllowancesSchema, usageSchema } from './usage';
+import { callerAllowancesSchema, trafficSchema, usageSchema } from './usage';
 
 export const MAX_USAGE_DAYS = 400;
 export const uploadLimits = { megabytes: 8, unpackedMegabytes: 256 } as const;
@@ -20,8 +21,6 @@ const dateOrTime = z
   .union([timestampSchema, z.iso.date()], 'must be a date, or a time such as 2030-01-31T09:00:00Z')
   .transform((text) => Date.parse(text))
   .refine((ms) => ms >= 0 && ms < Date.UTC(9999, 0), 'must lie between the years 1970 and 9998');
-
-const caller = requiredText(2000).describe('Such as ip:203.0.113.9, user:alice or apiKey:sha256:HEX');
 
 export const usageRoutes = {
   getUsage: {
@@ -36,11 +35,20 @@ export const usageRoutes = {
         .describe('How far back from `to`, where there is no `from`'),
       from: dateOrTime.optional(),
       to: dateOrTime.optional().describe('By default, now'),
-      rule: storableText(200).optional(),
+      rule: storableText(201).optional().describe("A shared quota's rule is `quota/rule`"),
       location: storableText(200).optional(),
       callersBy: z.enum(['requests', 'refused']).default('requests'),
     }),
     answer: usageSchema,
+  },
+  getTraffic: {
+    method: 'GET',
+    path: '/tenants/{tenant}/traffic',
+    access: 'read',
+    summary: "Read the totals of each of a tenant's services over the last minutes",
+    params: tenantParams,
+    query: z.object({ minutes: wholeNumberParameter(1, 1440).default(15) }),
+    answer: trafficSchema,
   },
   lookUpCaller: {
     method: 'GET',
@@ -48,7 +56,7 @@ export const usageRoutes = {
     access: 'read',
     summary: 'Look up what a caller has left in each location, without spending any',
     params: serviceParams,
-    query: z.object({ caller }),
+    query: z.object({ caller: typedCallerSchema }),
     answer: callerAllowancesSchema,
   },
   resetCaller: {
@@ -57,7 +65,7 @@ export const usageRoutes = {
     access: 'resetCaller',
     summary: 'Forget what a caller has used, in every location',
     params: serviceParams,
-    body: z.strictObject({ caller }),
+    body: resetBodySchema,
     answer: callerAllowancesSchema,
   },
   getImpact: {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { timestampSchema } from '../rest/common';
+import { countSchema } from './refusals';
 
 export const usageCountsSchema = z.object({
   allowed: z.int(),
@@ -29,21 +30,35 @@ export const usageSchema = z.object({
 });
 export type Usage = z.infer<typeof usageSchema>;
 
+export const writtenLimitsSchema = z.array(
+  z.union([z.string(), z.object({ rate: z.string(), burst: z.int() })]),
+);
+
 /** What a caller has left of one limit. */
-const allowanceSchema = z.object({
-  rule: z.string(),
-  /** The service whose document holds the rule: another one, for a shared quota. */
-  owner: z.string(),
-  /** Whose count it is: under `by: account`, the account's. */
-  caller: z.string(),
+const allowanceSchema = countSchema.extend({
+  relation: z
+    .enum(['own', 'account', 'shared'])
+    .describe("Whether the count is the caller's own, its account's, or one that others spend too"),
+  fallback: z.boolean().describe('The address stands in for a value that requests lack'),
   shadow: z.boolean(),
-  /** The limit in words. */
-  terms: z.string(),
+  match: z.string().describe('The requests that the rule counts, in words'),
+  terms: z.string().describe('The limit, in words'),
+  override: z.string().optional().describe('The override that gives the limit: its name, or whom it fits'),
   limit: z.int(),
   burst: z.int(),
   windowSeconds: z.number(),
   remaining: z.int(),
-  resetMs: z.number(),
+  resetMs: z.number().describe('Until there is more; 0 when nothing is used'),
+  newOverride: z
+    .union([
+      z.object({
+        value: z.string().describe("For the override's `callers`"),
+        limit: writtenLimitsSchema.describe('What applies today'),
+        exists: z.boolean().describe('An override for this value alone applies already'),
+      }),
+      z.object({ problem: z.string() }),
+    ])
+    .describe('How to give this count an override, or why none would fit it'),
 });
 export type Allowance = z.infer<typeof allowanceSchema>;
 
@@ -52,5 +67,19 @@ export const callerAllowancesSchema = z.object({
   locations: z.array(
     z.object({ name: z.string(), reachable: z.boolean(), limits: z.array(allowanceSchema) }),
   ),
+  unreadable: z
+    .array(countSchema)
+    .describe(
+      'Counts by a path parameter that is stored only as a fingerprint. A look-up or reset needs its value',
+    ),
 });
 export type CallerAllowances = z.infer<typeof callerAllowancesSchema>;
+
+export const trafficSchema = z.object({
+  from: timestampSchema,
+  minutes: z.int(),
+  items: z
+    .array(usageSchema.shape.totals.extend({ service: z.string() }))
+    .describe('The services that had requests'),
+});
+export type Traffic = z.infer<typeof trafficSchema>;

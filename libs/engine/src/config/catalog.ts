@@ -8,7 +8,7 @@ import {
   type RangeSet,
   type IdentityContext,
 } from '@weir/policy';
-import { compileDocument, idOf, type CompiledDocument } from './documents';
+import { compileDocument, idOf, newStats, type CompiledDocument } from './documents';
 import type { HostOwners, Service, ServiceConfig } from '../types';
 
 export interface CompiledService extends Service {
@@ -92,11 +92,15 @@ function serviceOf(
   before?: Service,
 ): CompiledService {
   const { config } = documents[0];
+  const sharedRules = documents.slice(1).flatMap(({ rules }) => rules);
   return {
     id: idOf(config),
     config,
     rules: documents.flatMap(({ rules }) => rules),
     stats: before?.stats ?? { allowed: 0, refused: 0, shadowRefused: 0, blocked: 0, unavailable: 0 },
+    sharedRuleStats: new Map(
+      sharedRules.map(({ stats }) => [stats, before?.sharedRuleStats.get(stats) ?? newStats()]),
+    ),
     documents,
     isProxying: isProxying(config.policy),
     exempt: rangeSetOf(config.policy.exempt.map(parseRange)),

@@ -61,10 +61,11 @@ export class EngineRule implements ActiveRule {
   constructor(
     config: ServiceConfig,
     readonly rule: Rule,
+    readonly ownerStats: Stats,
     limiter: Limiter,
     previous: EngineRule | undefined,
   ) {
-    this.stats = previous?.stats ?? { allowed: 0, refused: 0, shadowRefused: 0 };
+    this.stats = previous?.stats ?? newStats();
     this.recentCosts =
       previous && previous.rule.unit === rule.unit ? previous.recentCosts : new RecentCosts();
     this.owner = config.policy.service;
@@ -91,6 +92,10 @@ export interface CompiledDocument {
   readonly ruleSet: RuleSet<EngineRule>;
 }
 
+export function newStats(): Stats {
+  return { allowed: 0, refused: 0, shadowRefused: 0 };
+}
+
 export function idOf({ tenant, policy }: ServiceConfig): string {
   return `${tenant}/${policy.service}`;
 }
@@ -101,8 +106,9 @@ export function compileDocument(
   previous?: CompiledDocument,
 ): CompiledDocument {
   const previousRules = new Map(previous?.rules.map((each) => [each.rule.name, each]));
+  const ownerStats = previous?.rules[0]?.ownerStats ?? newStats();
   const rules = config.policy.rules.map(
-    (rule) => new EngineRule(config, rule, limiter, previousRules.get(rule.name)),
+    (rule) => new EngineRule(config, rule, ownerStats, limiter, previousRules.get(rule.name)),
   );
   return { config, rules, ruleSet: new RuleSet(rules) };
 }

@@ -169,7 +169,9 @@ describe('one caller', () => {
     started.outcomes(withKey('k1'), withKey('k2'));
     for (const caller of ['apiKey:k1', keyName('k1')])
       expect(await leftOf(started, caller)).toEqual([[keyName('k1'), 5, 4]]);
-    await started.engine.reset(started.service(), 'apiKey:k1');
+    await started.engine.reset(started.service(), [
+      { owner: 'shop', rule: started.service().rules[0].rule.name, caller: keyName('k1') },
+    ]);
     expect([started.allowance(withKey('k1')), started.allowance(withKey('k2'))]).toEqual([5, 1]);
     expect([await leftOf(started, 'user:alice'), await leftOf(started, 'nonsense')]).toEqual([[], []]);
   });

@@ -1,6 +1,6 @@
 import type { Verdict } from '@weir/limiter';
 import type { RequestContext } from './context';
-import type { Decision, Service, LimitStatus } from '../types';
+import type { ActiveRule, Decision, Service, LimitStatus, Stats } from '../types';
 
 export const ALLOWED: Verdict = { outcome: 'allowed', delayMs: 0 };
 
@@ -22,6 +22,7 @@ export function decisionOf(context: RequestContext, verdict: Verdict): Decision 
     limits,
     shadowLimits: hasShadows ? statuses.filter(isShadow) : NO_LIMITS,
     corsOrigin,
+    refusalId: undefined,
     unmatchedUnits: context.unmatchedUnits,
     upstreams: context.instance === undefined ? context.upstreams : [context.instance],
   };
@@ -42,6 +43,37 @@ export function countOutcome(service: Service, outcome: Decision['outcome'], con
     countRefusals(context.statuses, false);
   } else if (outcome === 'blocked') service.stats.blocked++;
   else service.stats.unavailable++;
+  if (service.sharedRuleStats.size > 0) countForSharedQuotas(service, outcome, context);
+}
+
+/** Counts a call once for each shared quota, and as this service's part in each of its rules. */
+function countForSharedQuotas(
+  service: Service,
+  outcome: Decision['outcome'],
+  { matches, statuses }: Counted,
+): void {
+  const count = (field: keyof Stats, rules: readonly ActiveRule[]): void => {
+    const counted: Stats[] = [];
+    for (const { stats, ownerStats } of rules) {
+      const part = service.sharedRuleStats.get(stats);
+      if (!part || counted.includes(part)) continue;
+      part[field]++;
+      if (!counted.includes(ownerStats)) ownerStats[field]++;
+      counted.push(part, ownerStats);
+    }
+  };
+  if (outcome === 'allowed' || outcome === 'preflight')
+    count(
+      'allowed',
+      matches.map(({ compiled }) => compiled.entry),
+    );
+  if ((outcome !== 'allowed' && outcome !== 'refused') || !statuses.some(({ refused }) => refused)) return;
+  const inShadow = outcome === 'allowed';
+  const refusing = statuses.filter((status) => status.refused && isShadow(status) === inShadow);
+  count(
+    inShadow ? 'shadowRefused' : 'refused',
+    refusing.map(({ active }) => active.rule),
+  );
 }
 
 /** In both lists, the entries of one rule are adjacent. */

@@ -8,7 +8,7 @@ const MAX_PREFLIGHT_ECHO_LENGTH = 2048;
 
 export const exposedHeaders: Readonly<HeaderList> = [
   'Access-Control-Expose-Headers',
-  'Retry-After, RateLimit, RateLimit-Policy, X-RateLimit-Limit, X-RateLimit-Remaining, X-RateLimit-Reset',
+  'Retry-After, RateLimit, RateLimit-Policy, X-RateLimit-Limit, X-RateLimit-Remaining, X-RateLimit-Reset, X-Weir-Refusal-Id',
 ];
 
 /** Lets a page of a listed origin read an answer that Weir made itself. */

@@ -47,6 +47,13 @@ export function overloaded(corsOrigin?: string): Answer {
 
 /** What the client gets in place of the upstream's answer; nothing where the request is allowed. */
 export function refusalOf(decision: Decision, request: RequestFacts): Answer | undefined {
+  const answer = answerOf(decision, request);
+  const { refusalId } = decision;
+  if (!answer || refusalId === undefined) return answer;
+  return { ...answer, headers: [...answer.headers, 'X-Weir-Refusal-Id', refusalId] };
+}
+
+function answerOf(decision: Decision, request: RequestFacts): Answer | undefined {
   const { corsOrigin } = decision;
   switch (decision.outcome) {
     case 'allowed':

@@ -1,6 +1,5 @@
 import type { LocalUsage } from '@weir/contracts';
-import type { Service } from '@weir/engine';
-import { allowanceOf } from '@weir/insight';
+import { lookUpAllowances, resetAllowances } from '@weir/insight';
 import type { Member } from '../member';
 import { Recorder } from './recorder';
 import { ReportSender } from './report-sender';
@@ -12,7 +11,7 @@ export interface Reporting {
 
 export interface ReportingOptions {
   usage: boolean;
-  /** Whether requests are sampled too, for impact and suggestions. */
+  /** Whether requests are sampled too, for impact and suggestions, and refusals keep their paths. */
   sample: boolean;
 }
 
@@ -38,19 +37,11 @@ export function reportLocally(member: Member, options: ReportingOptions): Report
   const { engine } = member;
   const recorder = new Recorder({ ...member, ...options });
   recorder.start();
-  const ifLive = <Result>(
-    id: string,
-    act: (service: Service) => Promise<Result>,
-  ): Promise<Result> | undefined => {
-    const service = engine.service(id);
-    return service && act(service);
-  };
   return {
     location: member.location,
     inboxes: recorder.outboxes,
-    lookUp: async (id, caller) =>
-      (await ifLive(id, (service) => engine.lookUp(service, caller)))?.map(allowanceOf) ?? [],
-    reset: async (id, caller) => ifLive(id, (service) => engine.reset(service, caller)),
+    lookUp: (query) => lookUpAllowances(engine, query),
+    reset: (tenant, counts) => resetAllowances(engine, tenant, counts),
     close: () => Promise.resolve(recorder.stop()),
   };
 }

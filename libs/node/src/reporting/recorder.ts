@@ -2,6 +2,7 @@ import type { ReportKind } from '@weir/contracts';
 import type { Engine } from '@weir/engine';
 import type { Logger } from '@weir/runtime';
 import { Outbox } from './outbox';
+import { RefusalRecorder } from './refusal-recorder';
 import { Sampler } from './sampler';
 import { UsageMeter } from './usage-meter';
 
@@ -22,9 +23,11 @@ export class Recorder {
   readonly outboxes: Record<ReportKind, Outbox> = {
     usage: new Outbox(16 * MEGABYTE),
     sample: new Outbox(4 * MEGABYTE),
+    refusals: new Outbox(8 * MEGABYTE),
   };
   private readonly meter: UsageMeter | undefined;
   private readonly sampler: Sampler | undefined;
+  private readonly refusals: RefusalRecorder;
   private readonly now: () => number;
   private spanStartMs: number;
   private timer: NodeJS.Timeout | undefined;
@@ -32,11 +35,14 @@ export class Recorder {
   constructor(private readonly options: RecorderOptions) {
     this.now = options.now ?? Date.now;
     this.spanStartMs = this.now();
+    const refusals = (this.refusals = new RefusalRecorder(this.now, options.sample));
     if (!options.usage) return;
     const meter = (this.meter = new UsageMeter());
     const sampler = (this.sampler = options.sample ? new Sampler(this.now) : undefined);
-    options.engine.observe((service, _request, decision, { identity, isDescriptor }) => {
+    options.engine.observe((service, _request, decision, observed) => {
+      const { identity, isDescriptor } = observed;
       meter.count(service, decision);
+      if (decision.outcome !== 'allowed') decision.refusalId = refusals.record(service, decision, observed);
       if (decision.outcome !== 'blocked') sampler?.consider(service, identity, isDescriptor);
     });
   }
@@ -59,12 +65,14 @@ export class Recorder {
   }
 
   report(): void {
-    const { usage, sample } = this.outboxes;
+    const { usage, sample, refusals } = this.outboxes;
     const hadDropped = usage.dropped > 0;
     const counts = this.meter?.take(this.options.engine.services());
     const requests = this.sampler?.take();
+    const refused = this.refusals.take();
     if (counts) usage.add(this.spanStartMs, counts);
     if (requests) sample.add(this.spanStartMs, requests);
+    if (refused) refusals.add(this.spanStartMs, refused);
     this.spanStartMs = this.now();
     if (!hadDropped && usage.dropped > 0) {
       this.options.log.warn('Usage has waited too long to be delivered, and the oldest is being dropped');

@@ -5,8 +5,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import appendReport from './append-report.lua';
 
 /** Counters share this Redis, so reports that no control plane collects must not fill it. */
-const STREAM_BYTES: Record<ReportKind, number> = { usage: 32 * 2 ** 20, sample: 8 * 2 ** 20 };
-const STREAM_TTL_MS: Record<ReportKind, number> = { usage: 7 * 86_400_000, sample: 3_600_000 };
+const STREAM_BYTES: Record<ReportKind, number> = {
+  usage: 32 * 2 ** 20,
+  sample: 8 * 2 ** 20,
+  refusals: 8 * 2 ** 20,
+};
+const STREAM_TTL_MS: Record<ReportKind, number> = {
+  usage: 7 * 86_400_000,
+  sample: 3_600_000,
+  refusals: 86_400_000,
+};
 const SHUTDOWN_TIMEOUT_MS = 2000;
 
 /** Carries reports to Redis, one after another. A report leaves its outbox only once Redis has confirmed it. */
@@ -21,7 +29,7 @@ export class ReportSender {
     private readonly streamBytes: Record<ReportKind, number> = STREAM_BYTES,
   ) {
     this.redis = connectRedis(url, { name: 'reports', log });
-    this.tasks = (['usage', 'sample'] as const).map(
+    this.tasks = (Object.keys(outboxes) as ReportKind[]).map(
       (kind) =>
         new BackgroundTask(`The ${kind} reports are delayed`, log, () => this.empty(outboxes[kind], kind)),
     );

@@ -24,10 +24,13 @@ export class UsageMeter {
   private readonly meters = new Map<AnyStats, Meter>();
   /** The totals at the last report. Kept after a meter is removed, since a request in flight can still add to them. */
   private readonly reported = new WeakMap<AnyStats, AnyStats>();
+  /** Of the service whose decision is being counted. */
+  private sharedRuleStats: Service['sharedRuleStats'] = new Map();
 
   /** Starts metering a service's rules on first use, so that one that is removed before the next report is still in it. */
   count(service: Service, { outcome, limits, shadowLimits }: Decision): void {
     if (this.meters.get(service.stats)?.rules !== service.rules) this.watch(service);
+    this.sharedRuleStats = service.sharedRuleStats;
     if (outcome === 'refused') forEachCounted(limits, this.countRefused);
     else if (outcome === 'allowed') {
       forEachCounted(limits, this.countAllowed);
@@ -45,7 +48,13 @@ export class UsageMeter {
       this.reported.set(stats, { ...stats });
     }
     const callers = this.takeCallers();
-    const current = new Set(live.flatMap(({ stats, rules }) => [stats, ...rules.map((rule) => rule.stats)]));
+    const current = new Set(
+      live.flatMap(({ stats, rules, sharedRuleStats }) => [
+        stats,
+        ...rules.flatMap((rule) => [rule.stats, rule.ownerStats]),
+        ...sharedRuleStats.values(),
+      ]),
+    );
     for (const [stats, meter] of this.meters) {
       if (!current.has(stats) && meter.callers.size === 0) this.meters.delete(stats);
     }
@@ -56,9 +65,16 @@ export class UsageMeter {
     return [...this.meters.values()].some(({ callers }) => callers.size > 0);
   }
 
-  private watch({ id, config, stats, rules }: Service): void {
+  private watch({ id, config, stats, rules, sharedRuleStats }: Service): void {
     this.meterOf(stats, id, '').rules = rules;
-    for (const { owner, rule, stats } of rules) this.meterOf(stats, `${config.tenant}/${owner}`, rule.name);
+    for (const { owner, rule, stats, ownerStats } of rules) {
+      const ownerId = `${config.tenant}/${owner}`;
+      this.meterOf(stats, ownerId, rule.name);
+      const part = sharedRuleStats.get(stats);
+      if (!part) continue;
+      this.meterOf(ownerStats, ownerId, '');
+      this.meterOf(part, id, `${owner}/${rule.name}`);
+    }
   }
 
   private meterOf(stats: AnyStats, service: string, rule: string): Meter {
@@ -71,20 +87,23 @@ export class UsageMeter {
     return meter;
   }
 
-  private countsOf({ active, caller }: LimitStatus): UsageCounts | undefined {
-    return this.meters.get(active.rule.stats)?.callers.countsOf(caller);
+  /** A shared quota's callers are counted under the quota, and again under the service that they called. */
+  private add({ active, caller }: LimitStatus, field: keyof UsageCounts): void {
+    const { stats } = active.rule;
+    const own = this.meters.get(stats);
+    if (own) own.callers.countsOf(caller)[field]++;
+    const part = this.sharedRuleStats.size > 0 && this.sharedRuleStats.get(stats);
+    const meter = part && this.meters.get(part);
+    if (meter) meter.callers.countsOf(caller)[field]++;
   }
 
   private readonly countAllowed = (status: LimitStatus, refusedInShadow: boolean): void => {
-    const counts = this.countsOf(status);
-    if (!counts) return;
-    counts.allowed++;
-    if (refusedInShadow) counts.shadowRefused++;
+    this.add(status, 'allowed');
+    if (refusedInShadow) this.add(status, 'shadowRefused');
   };
 
   private readonly countRefused = (status: LimitStatus, refused: boolean): void => {
-    const counts = refused && this.countsOf(status);
-    if (counts) counts.refused++;
+    if (refused) this.add(status, 'refused');
   };
 
   private takeCallers(): UsageReport['callers'] {

@@ -69,7 +69,9 @@ export class KnownSegments {
   /** By the digest of their lower case. */
   private readonly literals = new Map<string, string>();
 
-  constructor(policies: readonly ServicePolicy[]) {
+  /** `values` are further ones that the reader knows. */
+  constructor(policies: readonly ServicePolicy[], values: readonly string[] = []) {
+    for (const value of values) this.overrideValues.set(fingerprint(value), value);
     for (const { match, by, overrides } of policies.flatMap(({ rules }) => rules)) {
       for (const path of [match.path ?? '/', ...match.except]) {
         for (const segment of parsePathPattern(path).segments) {

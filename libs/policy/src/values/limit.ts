@@ -1,6 +1,6 @@
 import type { Rate } from '../service-policy';
 import { quote, type Parsed } from './parsed';
-import { unitMs } from './time';
+import { timeUnits, unitMs } from './time';
 
 export const MAX_WINDOW_MS = 31 * 86_400_000;
 export const MAX_AMOUNT = 1_000_000_000_000;
@@ -47,4 +47,14 @@ export function parseLimit(text: string): Parsed<Rate> {
   if (windowMs === 0) return refuse('needs a window of 1 or more whole units, such as 90min for 1.5 hours.');
   if (windowMs > MAX_WINDOW_MS) return refuse('has a window of over 31 days. Use a shorter one.');
   return { value: { amount, windowMs, calendarMonth, burst: amount } };
+}
+
+/** Rates as a document's `limit` gives them. */
+export function formatLimits(rates: readonly Rate[]): (string | { rate: string; burst: number })[] {
+  return rates.map(({ amount, windowMs, calendarMonth, burst }) => {
+    const unit = timeUnits.find(({ ms }) => windowMs % ms === 0) ?? timeUnits[3];
+    const count = windowMs / unit.ms;
+    const rate = `${amount}/${calendarMonth ? 'month' : count === 1 ? unit.name : `${count} ${unit.name}s`}`;
+    return burst === amount ? rate : { rate, burst };
+  });
 }

@@ -56,9 +56,9 @@ export function runControlPlaneChild(): void {
     });
     return {
       location,
-      inboxes: { usage: inbox('usage'), sample: inbox('sample') },
-      lookUp: (service, caller) => call('lookUp', service, caller),
-      reset: (service, caller) => call('reset', service, caller),
+      inboxes: { usage: inbox('usage'), sample: inbox('sample'), refusals: inbox('refusals') },
+      lookUp: (query) => call('lookUp', query),
+      reset: (tenant, counts) => call('reset', tenant, counts),
     };
   }
 }

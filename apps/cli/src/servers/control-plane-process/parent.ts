@@ -96,8 +96,8 @@ export class ControlPlaneProcess {
       heartbeat: () => local!.localNode.heartbeat(),
       readReports: (kind, max) => local!.localUsage.inboxes[kind].read(max),
       removeReports: (kind, ids) => local!.localUsage.inboxes[kind].remove(ids),
-      lookUp: (service, caller) => local!.localUsage.lookUp(service, caller),
-      reset: (service, caller) => local!.localUsage.reset(service, caller),
+      lookUp: (query) => local!.localUsage.lookUp(query),
+      reset: (tenant, counts) => local!.localUsage.reset(tenant, counts),
     });
     return { process: child, call, exited };
   }

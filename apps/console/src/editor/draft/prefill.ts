@@ -1,18 +1,22 @@
-import { callerParts, listOf, parseCaller } from '@weir/policy';
-import { entriesAt, valueAt, withValue, type Data, type Path } from './data';
+import { listOf, parseMoment } from '@weir/policy';
+import { asText, entriesAt, valueAt, withValue, type Data, type Path } from './data';
 
 /** What a link from another screen asks for. */
 export interface Prefill {
   rule: string;
-  /** As usage names it, such as `user:alice`, or the bare value. */
+  /** A value for an override's `callers`. */
   caller?: string;
   limit?: string;
+  /** The limits that the caller has today, from which a new override starts. None means unlimited. */
+  current?: unknown[];
+  /** An override for this caller alone applies today. */
+  exists?: boolean;
 }
 
-/** The data with the wish written in, and the limit that it is about. Undefined if there is no such rule. */
+/** The data with the prefill written in, and the limit that it is about. Undefined if there is no such rule. */
 export function prefilled(
   data: Data,
-  { rule, caller, limit }: Prefill,
+  { rule, caller, limit, current, exists }: Prefill,
 ): { data: Data; path: Path } | undefined {
   const index = entriesAt(data, ['rules']).findIndex((entry) => valueAt(entry, ['name']) === rule);
   if (index < 0) return undefined;
@@ -22,15 +26,23 @@ export function prefilled(
   };
   if (!caller) return withLimit(data, ['rules', index]);
 
-  const value = parseCaller(callerParts(caller)[0] ?? '')?.value ?? caller;
   const path = ['rules', index, 'overrides'];
   const overrides = entriesAt(data, path);
-  const own = overrides.findIndex((override) => {
-    const callers = listOf(valueAt(override, ['callers']));
-    return callers.length === 1 && callers[0] === value;
-  });
+  const isOwn = (override: unknown): boolean =>
+    listOf(valueAt(override, ['callers']))
+      .map(asText)
+      .join('\n') === caller &&
+    ['plans', 'locations'].every((field) => valueAt(override, [field]) === undefined);
+  const hasEnded = (override: unknown): boolean =>
+    (parseMoment(asText(valueAt(override, ['until']))).value ?? Infinity) <= Date.now();
+  // The first override that fits wins. So one further down is worth editing only if it is known to apply.
+  const own = overrides.findIndex(
+    (override, place) => isOwn(override) && !hasEnded(override) && (exists || place === 0),
+  );
   if (own >= 0) return withLimit(data, [...path, own]);
-  // The first override that fits wins, and this one is the most particular.
-  const override = { callers: [value], limit: valueAt(data, ['rules', index, 'limit']) };
-  return withLimit(withValue(data, path, [override, ...overrides]) as Data, [...path, 0]);
+
+  const start = current && (current.length > 1 ? current : (current[0] ?? 'unlimited'));
+  const override = { callers: [caller], limit: start ?? valueAt(data, ['rules', index, 'limit']) };
+  const others = overrides.filter((other) => !isOwn(other));
+  return withLimit(withValue(data, path, [override, ...others]) as Data, [...path, 0]);
 }

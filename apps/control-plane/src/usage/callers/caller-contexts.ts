@@ -1,0 +1,128 @@
+import { Injectable } from '@nestjs/common';
+import type { AllowanceQuery, Count } from '@weir/contracts';
+import type { CallerRecord } from '@weir/engine';
+import {
+  callerParts,
+  concealCaller,
+  hasConcealedParameter,
+  KnownSegments,
+  parseCaller,
+  type ServicePolicy,
+} from '@weir/policy';
+import { CustomerReader } from '../../customers/customer-reader';
+import { VersionReader } from '../../versions/version-reader';
+import { LiveDocuments, notLive } from '../live-documents';
+import { RefusalsService } from '../refusals/refusals.service';
+import { TopCallerIndex } from './top-caller-index';
+import { requireName } from './typed-names';
+
+const MAX_SERVICES = 50;
+const MAX_SEEN_COUNTS = 200;
+
+/** One service of a tenant, or all of them. */
+export interface Scope {
+  tenant: string;
+  service?: string;
+}
+
+export interface TypedCaller {
+  caller: string;
+  /** Of path parameters that are stored only as fingerprints. */
+  values?: string[];
+}
+
+/** One caller, with all that an engine needs to find its counts. Names hold path parameters in clear. */
+export interface CallerContext extends AllowanceQuery {
+  policies: ServicePolicy[];
+  records: CallerRecord[];
+  /** Counts that were seen, and whose path parameter is known only by its fingerprint. */
+  unreadable: Count[];
+  omittedServices: number;
+}
+
+export function countKey({ owner, rule, caller }: Count): string {
+  return `${owner} ${rule} ${concealCaller(caller)}`;
+}
+
+export function distinctCounts(counts: readonly Count[]): Count[] {
+  return [
+    ...new Map(
+      counts.map(({ owner, rule, caller }) => [countKey({ owner, rule, caller }), { owner, rule, caller }]),
+    ).values(),
+  ];
+}
+
+function valuesIn(caller: string): string[] {
+  return callerParts(caller).flatMap((part) => parseCaller(part)?.value ?? []);
+}
+
+@Injectable()
+export class CallerContexts {
+  constructor(
+    private readonly versions: VersionReader,
+    private readonly documents: LiveDocuments,
+    private readonly customers: CustomerReader,
+    private readonly refusals: RefusalsService,
+    private readonly topCallers: TopCallerIndex,
+  ) {}
+
+  async read(scope: Scope, typed: TypedCaller): Promise<CallerContext> {
+    const { tenant, service } = scope;
+    const live = await this.policiesOf(scope);
+    const asTyped = requireName(typed.caller, live);
+    const reading = live.filter((policy) => service === undefined || policy.service === service);
+    const named = (await this.documents.readCountedName(tenant, reading, typed.caller)) ?? asTyped;
+    const known = new KnownSegments(live, [...(typed.values ?? []), ...valuesIn(named)]);
+    const caller = known.displayName(named);
+    const seen = (await this.seenCounts(tenant, live, concealCaller(caller))).map((count) => ({
+      ...count,
+      caller: known.displayName(count.caller),
+    }));
+
+    // In a large tenant, the shared quotas and the services that have refused the caller come first.
+    const isLikely = (policy: ServicePolicy): boolean =>
+      policy.appliesTo !== undefined || seen.some(({ owner }) => owner === policy.service);
+    const asked = service
+      ? live.filter((policy) => policy.service === service)
+      : [...live.filter(isLikely), ...live.filter((policy) => !isLikely(policy))].slice(0, MAX_SERVICES);
+    const policies = service ? live : asked;
+    const isLive = ({ owner, rule }: Count): boolean =>
+      policies.some((policy) => policy.service === owner && policy.rules.some(({ name }) => name === rule));
+    const names = [caller, ...seen.map((count) => count.caller)].flatMap(callerParts);
+    return {
+      tenant,
+      services: hasConcealedParameter(caller) ? [] : asked.map((policy) => policy.service),
+      caller,
+      seen: seen.filter((count) => !hasConcealedParameter(count.caller)),
+      unreadable: seen.filter((count) => hasConcealedParameter(count.caller) && isLive(count)),
+      policies,
+      records: await this.customers.recordsWithAccounts(tenant, names),
+      omittedServices: live.length - policies.length,
+    };
+  }
+
+  private async policiesOf({ tenant, service }: Scope): Promise<ServicePolicy[]> {
+    if (service === undefined) {
+      return (await this.versions.readAllLive(tenant)).sort((one, other) =>
+        one.service.localeCompare(other.service),
+      );
+    }
+    const live = await this.versions.readLive({ tenant, service });
+    const policies = live ? await this.documents.readRelatedPolicies(tenant, live.policy, true) : [];
+    if (!live || !policies.includes(live.policy)) throw notLive({ tenant, service });
+    return policies;
+  }
+
+  /** The counts that don't follow from a caller's name: those that refused it, and the combinations that it is in. */
+  private async seenCounts(tenant: string, policies: ServicePolicy[], caller: string): Promise<Count[]> {
+    const records = await this.customers.recordsWithAccounts(tenant, [caller]);
+    const account = records.find(
+      (record) => record.caller === caller && (record.untilMs ?? Infinity) > Date.now(),
+    )?.account;
+    const names = account ? [caller, `account:${account}`] : [caller];
+    return distinctCounts([
+      ...(await this.refusals.countsThatRefused(tenant, caller, MAX_SEEN_COUNTS)),
+      ...(await this.topCallers.combinationsOf(tenant, policies, names, MAX_SEEN_COUNTS)),
+    ]).slice(0, MAX_SEEN_COUNTS);
+  }
+}

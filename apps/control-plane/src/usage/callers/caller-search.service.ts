@@ -1,0 +1,106 @@
+import { Injectable } from '@nestjs/common';
+import { may, type CallerMatch, type Refusal } from '@weir/contracts';
+import { callerParts, concealCaller, readCaller, type ServicePolicy } from '@weir/policy';
+import type { Actor } from '../../auth/actor';
+import { CustomerFinder } from '../../customers/customer-finder';
+import { escapeLike } from '../../database/like';
+import { invalidField } from '../../http/problem';
+import { VersionReader } from '../../versions/version-reader';
+import { LiveDocuments } from '../live-documents';
+import { DAY_MS } from '../periods';
+import { RefusalsService } from '../refusals/refusals.service';
+import { TopCallerIndex } from './top-caller-index';
+import { keySourceIn } from './typed-names';
+
+const MAX_MATCHES = 10;
+const MAX_ROWS = 200;
+/** What comes along when a value is copied out of a header. */
+const HEADER_NAME = /^(?:x-[\w-]+|authorization|traceparent|cf-ray)\s*:\s*/i;
+const TRACEPARENT = /^[0-9a-f]{2}-([0-9a-f]{32})-[0-9a-f]{16}-[0-9a-f]{2}$/i;
+const START_OF_FINGERPRINT = /^[0-9a-f]{6,64}(?:…|\.\.\.)?$/i;
+const NAMES_A_KIND = /^(?:ip|api[_-]?key|sha256)\s*:/i;
+const SHORTENED_DIGITS = /(?<=(?:sha256:|#)[0-9a-f]+)…/g;
+
+/** Whether `name` is `wanted`, or what that was shortened from. */
+function fits(name: string, wanted: string): boolean {
+  const [parts, wantedParts] = [callerParts(name), callerParts(wanted)];
+  return (
+    parts.length === wantedParts.length &&
+    wantedParts.every(
+      (part, index) =>
+        parts[index] === part || (part.endsWith('…') && parts[index]!.startsWith(part.slice(0, -1))),
+    )
+  );
+}
+
+function matchOf({ identities, limits, id }: Refusal, refusalId = id): CallerMatch {
+  return { caller: identities[0] ?? limits[0]?.caller ?? 'all', refusalId };
+}
+
+/** Turns whatever support has into callers. The text may be a key, so no answer or message repeats it. */
+@Injectable()
+export class CallerSearchService {
+  constructor(
+    private readonly customers: CustomerFinder,
+    private readonly versions: VersionReader,
+    private readonly documents: LiveDocuments,
+    private readonly refusals: RefusalsService,
+    private readonly topCallers: TopCallerIndex,
+  ) {}
+
+  async find(actor: Actor, tenant: string, typed: string): Promise<CallerMatch[]> {
+    const mayRead = may(actor, 'read', tenant);
+    const policies = await this.versions.readAllLive(tenant);
+    const { name, isShortened, problem } = readCaller(typed, { apiKey: keySourceIn(typed, policies) });
+    if (isShortened) return this.known(tenant, policies, [concealCaller(name)], mayRead);
+    if (name !== undefined) {
+      return [
+        { caller: concealCaller((await this.documents.readCountedName(tenant, policies, typed)) ?? name) },
+      ];
+    }
+    if (NAMES_A_KIND.test(typed)) throw invalidField('text', problem);
+
+    const text = typed.replace(HEADER_NAME, '').replace(TRACEPARENT, '$1');
+    const byId = mayRead ? await this.byId(tenant, text) : [];
+    if (byId.length > 0) return byId;
+    const names = [
+      await this.documents.readCountedName(tenant, policies, `apiKey:${text}`),
+      ...[
+        `apiKey:${text}`,
+        `apiKey:${text.replace(/^bearer\s+/i, '')}`,
+        `user:${text}`,
+        `account:${text}`,
+        START_OF_FINGERPRINT.test(text) ? `sha256:${text}` : text,
+      ].map((spelling) => readCaller(spelling).name),
+    ];
+    return this.known(tenant, policies, [...new Set(names.filter((each) => each !== undefined))], mayRead);
+  }
+
+  private async byId(tenant: string, id: string): Promise<CallerMatch[]> {
+    const refusal = await this.refusals.nearest(tenant, id.toLowerCase());
+    if (refusal) return [matchOf(refusal, id.toLowerCase())];
+    return (await this.refusals.withRequestId(tenant, id, MAX_MATCHES)).map((each) => matchOf(each));
+  }
+
+  /** The callers that Weir has a trace of, among these whole or shortened names. */
+  private async known(
+    tenant: string,
+    policies: ServicePolicy[],
+    wanted: string[],
+    mayRead: boolean,
+  ): Promise<CallerMatch[]> {
+    const found = await this.customers.namesAmong(tenant, wanted, mayRead, MAX_MATCHES);
+    if (mayRead) {
+      const patterns = wanted.map((name) => escapeLike(name)!.replace(SHORTENED_DIGITS, '%'));
+      const inUsage = (since: Date): Promise<string[]> =>
+        this.topCallers.namesLike(tenant, policies, patterns, since, MAX_ROWS);
+      found.push(...(await this.refusals.namesLike(tenant, patterns, MAX_ROWS)));
+      found.push(...(await inUsage(new Date(Date.now() - DAY_MS))));
+      if (found.length === 0) found.push(...(await inUsage(new Date(0))));
+    }
+    return [...new Set(found)]
+      .filter((name) => wanted.some((each) => fits(name, each)))
+      .slice(0, MAX_MATCHES)
+      .map((caller) => ({ caller }));
+  }
+}

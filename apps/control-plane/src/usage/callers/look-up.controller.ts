@@ -1,0 +1,57 @@
+import { Controller } from '@nestjs/common';
+import { lookUpRoutes as routes, type RouteAnswer, type RouteInput } from '@weir/contracts';
+import { concealCaller } from '@weir/policy';
+import { Acting, type Actor } from '../../auth/actor';
+import { Endpoint, Input } from '../../http/endpoint';
+import { RefusalsService } from '../refusals/refusals.service';
+import { AllowancesService } from './allowances.service';
+import { CallerSearchService } from './caller-search.service';
+import { ResetsService } from './resets.service';
+import { requireName } from './typed-names';
+
+type In<Name extends keyof typeof routes> = RouteInput<(typeof routes)[Name]>;
+type Out<Name extends keyof typeof routes> = Promise<RouteAnswer<(typeof routes)[Name]>>;
+
+@Controller()
+export class LookUpController {
+  constructor(
+    private readonly search: CallerSearchService,
+    private readonly allowances: AllowancesService,
+    private readonly resets: ResetsService,
+    private readonly refusals: RefusalsService,
+  ) {}
+
+  @Endpoint(routes.findCallers)
+  async findCallers(
+    @Input() { params, body }: In<'findCallers'>,
+    @Acting() actor: Actor,
+  ): Out<'findCallers'> {
+    return { items: await this.search.find(actor, params.tenant, body.text) };
+  }
+
+  @Endpoint(routes.getCallerProfile)
+  getCallerProfile(@Input() { params, query, body }: In<'getCallerProfile'>): Out<'getCallerProfile'> {
+    return this.allowances.profile({ ...params, ...query }, body);
+  }
+
+  @Endpoint(routes.resetCallerCounts)
+  resetCallerCounts(
+    @Input() { params, query, body }: In<'resetCallerCounts'>,
+    @Acting() actor: Actor,
+  ): Out<'resetCallerCounts'> {
+    return this.resets.reset(actor, { ...params, ...query }, body);
+  }
+
+  @Endpoint(routes.listRefusals)
+  listRefusals(@Input() { params, query }: In<'listRefusals'>): Out<'listRefusals'> {
+    return this.refusals.list(params.tenant, {
+      ...query,
+      caller: query.caller && concealCaller(requireName(query.caller)),
+    });
+  }
+
+  @Endpoint(routes.getRefusal)
+  getRefusal(@Input() { params }: In<'getRefusal'>): Out<'getRefusal'> {
+    return this.refusals.read(params.tenant, params.refusal);
+  }
+}

@@ -1,0 +1,16 @@
+import type { Member } from '../member';
+import { factsOf } from './decision-facts';
+
+export const DECISION_LOG_MODES = ['off', 'refused', 'all'] as const;
+export type DecisionLogMode = (typeof DECISION_LOG_MODES)[number];
+
+/** Writes a log line for each decision, at any log level. Call it once reporting has started, which gives the ids. */
+export function logDecisions({ engine, log, location }: Member, mode: DecisionLogMode): void {
+  if (mode === 'off') return;
+  const lines = log.child({ location }, { level: 'info' });
+  engine.observe(({ id: service, config: { version } }, _request, decision, observed) => {
+    const { outcome, refusalId } = decision;
+    if (mode === 'refused' && (outcome === 'allowed' || outcome === 'preflight')) return;
+    lines.info({ service, version, outcome, refusalId, ...factsOf(decision, observed, true) }, 'Decision');
+  });
+}
