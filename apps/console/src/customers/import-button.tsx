@@ -1,4 +1,4 @@
-import { Button, FileInput, Modal, Stack, Text } from '@mantine/core';
+import { Button, FileInput, Stack, Text } from '@mantine/core';
 import { notifications } from '@mantine/notifications';
 import { IconUpload } from '@tabler/icons-react';
 import { useMutation } from '@tanstack/react-query';
@@ -13,6 +13,7 @@ import { useMemo, useState, type ReactNode } from 'react';
 import { call } from '../api/client';
 import { useSession } from '../shell/session';
 import { ActionButton } from '../ui/action-button';
+import { Dialog } from '../ui/dialog';
 import { Form } from '../ui/form';
 import { counted } from '../ui/wording';
 import { ImportOptions } from './import-options';
@@ -32,9 +33,9 @@ export function ImportButton(): ReactNode {
       >
         Import CSV
       </ActionButton>
-      <Modal opened={opened} onClose={close} title="Import records" size="xl" closeOnClickOutside={false}>
+      <Dialog opened={opened} onClose={close} title="Import records" size="xl">
         <Import onClose={close} />
-      </Modal>
+      </Dialog>
     </>
   );
 }

@@ -1,7 +1,7 @@
 import { Button, Center, Table, VisuallyHidden } from '@mantine/core';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import type { PagedQuery } from '../api/queries';
-import { HoldRows } from './hold-rows';
+import { Held } from './held';
 import { Loaded } from './states';
 import classes from './ui.module.css';
 
@@ -19,15 +19,11 @@ interface TableProps<Row> {
   empty: ReactNode;
 }
 
-export function DataTable<Row>({
-  label,
-  columns,
-  rowKey,
-  empty,
-  rows: latest,
-}: TableProps<Row> & { rows: Row[] }): ReactNode {
-  const [held, setHeld] = useState<Row[]>();
-  const rows = held ?? latest;
+export function DataTable<Row>({ rows, ...table }: TableProps<Row> & { rows: Row[] }): ReactNode {
+  return <Held value={rows}>{(held) => <Rows {...table} rows={held} />}</Held>;
+}
+
+function Rows<Row>({ label, columns, rowKey, empty, rows }: TableProps<Row> & { rows: Row[] }): ReactNode {
   if (rows.length === 0) return empty;
   return (
     <div className={classes.scroller} tabIndex={0} role="group" aria-label={label}>
@@ -46,9 +42,7 @@ export function DataTable<Row>({
             <Table.Tr key={rowKey(row)}>
               {columns.map((column) => (
                 <Table.Td key={column.title} data-title={column.title} data-actions={column.actions}>
-                  <HoldRows value={(holds) => setHeld(holds ? rows : undefined)}>
-                    <div>{column.cell(row)}</div>
-                  </HoldRows>
+                  <div>{column.cell(row)}</div>
                 </Table.Td>
               ))}
             </Table.Tr>

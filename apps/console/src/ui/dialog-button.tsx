@@ -1,9 +1,9 @@
-import { Button, Group, Modal, Stack } from '@mantine/core';
+import { Button, Group, Stack } from '@mantine/core';
 import { notifications } from '@mantine/notifications';
 import { useState, type ReactNode } from 'react';
 import { ActionButton, type ActionButtonProps } from './action-button';
+import { Dialog } from './dialog';
 import { Form, type FormProps } from './form';
-import { useHeldRows } from './hold-rows';
 
 interface DialogButtonProps<Result> extends Omit<
   FormProps<Result>,
@@ -23,13 +23,12 @@ interface DialogButtonProps<Result> extends Omit<
 /** A button at the end of a table's row. */
 export const rowButton = { variant: 'subtle', size: 'compact-sm', fw: 500 } satisfies ActionButtonProps;
 
-/** A button that opens a form in a dialog. */
+/** A button that opens a form in a dialog. Outside a table, put it in a `Held` if its subject can change meanwhile. */
 export function DialogButton<Result>(props: DialogButtonProps<Result>): ReactNode {
   const { label, button, title, submitLabel = label, done, reveal, onDone, ...form } = props;
   const [opened, setOpened] = useState(false);
   const [revealed, setRevealed] = useState<ReactNode>();
   const close = (): void => setOpened(false);
-  useHeldRows(opened);
 
   function open(): void {
     setRevealed(undefined);
@@ -48,8 +47,7 @@ export function DialogButton<Result>(props: DialogButtonProps<Result>): ReactNod
       <ActionButton {...button} onClick={open}>
         {label}
       </ActionButton>
-      {/* A stray click must not lose what was typed, or a token. */}
-      <Modal opened={opened} onClose={close} title={title} closeOnClickOutside={false}>
+      <Dialog opened={opened} onClose={close} title={title}>
         {revealed ? (
           <Stack>
             {revealed}
@@ -62,7 +60,7 @@ export function DialogButton<Result>(props: DialogButtonProps<Result>): ReactNod
         ) : (
           <Form {...form} submitLabel={submitLabel} onDone={finish} onCancel={close} />
         )}
-      </Modal>
+      </Dialog>
     </>
   );
 }

@@ -11,10 +11,11 @@ import {
   type TextareaProps,
   type TextInputProps,
 } from '@mantine/core';
-import { useMutation } from '@tanstack/react-query';
-import type { FieldProblem } from '@weir/contracts';
+import { NEEDS_CONFIRMATION, type FieldProblem } from '@weir/contracts';
 import { createContext, use, useEffect, useRef, useState, type ReactNode, type SubmitEvent } from 'react';
 import { ApiError } from '../api/client';
+import { useSend } from '../api/use-send';
+import { DialogContext } from './dialog';
 import { capitalised } from './wording';
 
 /** What was entered in the field of that name. */
@@ -23,7 +24,8 @@ export type Entered = (name: string) => string;
 export interface FormProps<Result> {
   submitLabel: string;
   danger?: boolean;
-  send: (entered: Entered) => Promise<Result>;
+  /** If it rejects with the code `needs-confirmation`, the form asks, and may send the same again as `confirmed`. */
+  send: (entered: Entered, confirmed: boolean) => Promise<Result>;
   onDone?: (result: Result) => void;
   onCancel?: () => void;
   /** Stretches the button, for a form that is all there is on its page. */
@@ -32,6 +34,9 @@ export interface FormProps<Result> {
   quiet?: boolean;
   children?: ReactNode;
 }
+
+/** No answer at all, or a gateway's in its place. */
+const LOST_ANSWER_STATUSES = [0, 502, 504];
 
 const FieldErrors = createContext<ReadonlyMap<string, string>>(new Map());
 
@@ -42,9 +47,12 @@ const fieldOf = ({ path }: FieldProblem): string => /(\w+)(\[\d+])?$/.exec(path)
 export function Form<Result>(props: FormProps<Result>): ReactNode {
   const { submitLabel, danger, send, onDone, onCancel, wide, quiet, children } = props;
   const form = useRef<HTMLFormElement>(null);
+  const dialog = use(DialogContext);
   const [fields, setFields] = useState(new FormData());
-  const { mutate, error, isPending, reset } = useMutation({
-    mutationFn: (values: FormData) => send((name) => (values.get(name) as string | null) ?? ''),
+  const { mutate, error, isPending, reset } = useSend({
+    mutationKey: dialog?.mutationKey,
+    mutationFn: ({ values, confirmed }: { values: FormData; confirmed: boolean }) =>
+      send((name) => (values.get(name) as string | null) ?? '', confirmed),
     onSuccess(result) {
       form.current?.reset();
       onDone?.(result);
@@ -55,14 +63,17 @@ export function Form<Result>(props: FormProps<Result>): ReactNode {
   const problems = error instanceof ApiError ? error.problems : [];
   const placed = problems.filter((problem) => fields.has(fieldOf(problem)));
   const allPlaced = placed.length > 0 && placed.length === problems.length;
+  const asks = error instanceof ApiError && error.code === NEEDS_CONFIRMATION;
+  const isAnswerLost = dialog && error instanceof ApiError && LOST_ANSWER_STATUSES.includes(error.status);
 
   function submit(event: SubmitEvent<HTMLFormElement>): void {
     event.preventDefault();
     event.stopPropagation();
-    if (isPending) return;
+    // A closed dialog still takes keys while it fades.
+    if (dialog?.opened === false) return;
     const values = new FormData(event.currentTarget);
     setFields(values);
-    mutate(values);
+    mutate({ values, confirmed: asks });
   }
 
   return (
@@ -74,8 +85,9 @@ export function Form<Result>(props: FormProps<Result>): ReactNode {
           {children}
         </FieldErrors>
         {error && !allPlaced && (
-          <Alert color="red">
+          <Alert color={asks ? 'yellow' : 'red'}>
             {error.message}
+            {isAnswerLost && ' No answer came, so the change may have been made all the same.'}
             {problems
               .filter(({ message }) => !error.message.includes(message))
               .map(({ message }, index) => (
@@ -87,7 +99,7 @@ export function Form<Result>(props: FormProps<Result>): ReactNode {
         )}
         <Group justify="flex-end" gap="xs" grow={wide}>
           {onCancel && (
-            <Button variant="default" onClick={onCancel}>
+            <Button variant="default" onClick={onCancel} disabled={isPending}>
               Cancel
             </Button>
           )}
@@ -96,8 +108,10 @@ export function Form<Result>(props: FormProps<Result>): ReactNode {
             variant={quiet ? 'default' : 'filled'}
             color={danger ? 'red' : undefined}
             loading={isPending}
+            // The second click of a double click may come after a quick answer.
+            onClick={(event) => event.detail > 1 && event.preventDefault()}
           >
-            {submitLabel}
+            {asks ? `${submitLabel} anyway` : submitLabel}
           </Button>
         </Group>
       </Stack>

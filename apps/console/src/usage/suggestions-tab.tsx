@@ -1,11 +1,11 @@
 import { Alert, Badge, Group, Stack, Text, Title } from '@mantine/core';
 import { IconCircleCheck } from '@tabler/icons-react';
-import { useMutation } from '@tanstack/react-query';
 import { usageRoutes, versionRoutes, type Suggestion } from '@weir/contracts';
 import type { ReactNode } from 'react';
 import { useNavigate } from 'react-router';
 import { call } from '../api/client';
 import { useApi } from '../api/queries';
+import { useSend } from '../api/use-send';
 import { versionPath } from '../shell/paths';
 import { useServiceRef, useSession } from '../shell/session';
 import { ActionButton } from '../ui/action-button';
@@ -61,7 +61,7 @@ function SuggestionCard({
   const params = useServiceRef();
   const { whyNot } = useSession();
   const navigate = useNavigate();
-  const propose = useMutation({
+  const propose = useSend({
     mutationFn: () =>
       call(versionRoutes.proposeVersion, { params, body: { ...proposal, source: 'console' } }),
     onSuccess: (version) => void navigate(versionPath(version)),
@@ -78,7 +78,7 @@ function SuggestionCard({
             aria-label={`Propose: ${title}`}
             variant="light"
             whyNot={whyNot('propose')}
-            loading={propose.isPending}
+            loading={propose.isPending || propose.isSuccess}
             onClick={() => propose.mutate()}
           >
             Propose

@@ -87,3 +87,6 @@ export function atMost<Schema extends z.ZodType>(
     return entries;
   }, schema) as z.ZodType as z.ZodType<z.output<Schema>, z.input<Schema>>;
 }
+
+/** The code of a problem that is a question: the same request goes through once a person has confirmed it. */
+export const NEEDS_CONFIRMATION = 'needs-confirmation';
