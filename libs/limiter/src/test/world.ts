@@ -34,6 +34,8 @@ export function useRedis() {
   });
   beforeEach(() => redis.client.flushall());
   afterAll(async () => {
+    // A node that never reached Redis may still be loading its script.
+    await redis.client.ping();
     redis.client.disconnect();
     await redis.server.stop();
   });
