@@ -1,6 +1,10 @@
+export { carryComments, mergeComments, sameComments, type YamlComment } from './comments/comment';
+export { concealComments, textConcealer } from './comments/conceal-comments';
+export { readComments } from './comments/read-comments';
+export type { MergeConflict, MergeSide } from './changes/three-way';
 export type { Change, DiffWarning, DocumentDiff } from './changes/change';
 export { diffDocuments } from './changes/diff';
-export { mergeDocuments, type MergeConflict } from './changes/merge';
+export { mergeDocuments } from './changes/merge';
 export { sameDocument } from './changes/same';
 export { checkDocument, checkStoredDocument, type CheckedDocument } from './document/check';
 export {
@@ -19,7 +23,7 @@ export { resolveDocument, resolveRule } from './document/resolve';
 export { ruleDefaults, type QuotaDocument, type RuleDocument } from './document/schema';
 export { isQuickToCheck, MAX_DOCUMENT_BYTES } from './document/size';
 export { ClashFinder, routesOf } from './files/clashes';
-export { parseDraft, parseQuotaFile } from './files/parse-quota-file';
+export { locateField, parseDraft, parseQuotaFile } from './files/parse-quota-file';
 export { toYaml } from './files/to-yaml';
 export * from './matching';
 export { MAX_OPENAPI_BYTES, parseOpenApiFile } from './openapi/files';

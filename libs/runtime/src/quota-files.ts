@@ -7,10 +7,12 @@ import {
   formatProblem,
   MAX_DOCUMENT_BYTES,
   parseQuotaFile,
+  readComments,
   resolveDocument,
   type Problem,
   type QuotaDocument,
   type ServicePolicy,
+  type YamlComment,
 } from '@weir/policy';
 import { messageOf, UserError } from './errors';
 
@@ -24,6 +26,8 @@ export interface ServiceFile {
   file: string;
   document: QuotaDocument;
   policy: ServicePolicy;
+  /** As typed, so they may hold keys. Undefined for a format without YAML comments. */
+  comments: () => YamlComment[] | undefined;
 }
 
 export interface QuotaFiles {
@@ -79,12 +83,18 @@ export async function readQuotaFiles(path: string): Promise<QuotaFiles> {
     const { documents, lines, problems, warnings } = parseQuotaFile(content, file);
     for (const problem of problems) result.problems.push(inFile(file, problem));
     for (const warning of warnings) result.warnings.push(inFile(file, warning));
+    // Only `weir apply` needs them, and they take a second pass over the file.
+    let inThisFile: YamlComment[][] | undefined;
     for (const [index, document] of documents.entries()) {
       const policy = resolveDocument(document);
       const line = lines[index];
       const clash = clashes.add(policy, `${file}:${line}`);
       if (clash) result.problems.push(inFile(file, { path: 'service', message: clash, line }));
-      result.services.push({ file, document, policy });
+      const comments = (): YamlComment[] | undefined => {
+        inThisFile ??= readComments(content, file);
+        return inThisFile && (inThisFile[index] ?? []);
+      };
+      result.services.push({ file, document, policy, comments });
     }
   }
   return result.problems.length > 0 ? { ...result, services: [] } : result;

@@ -2,9 +2,9 @@
 import {
   versionRoutes,
   type ServiceDetail,
+  type VersionDetail,
   type VersionSource,
   type VersionState,
-  type VersionSummary,
 } from '@weir/contracts';
 import { sameDocument, type QuotaDocument } from '@weir/policy';
 import type { ServiceConnection } from './connect';
@@ -13,9 +13,12 @@ import { asDocument, findService } from './live';
 /** The comment that `apply` leaves on a version made some other way, once the file says the same. */
 export const MATCHES_FILE_COMMENT = 'weir apply found this version the same as its file.';
 
+/** The version that is reused, or else the live one. */
+type Stored = Pick<ServiceDetail, 'config' | 'yamlComments'>;
+
 export type Plan =
-  | { step: 'reuse'; version: number; state: VersionState; needsComment: boolean }
-  | { step: 'propose'; baseVersion: number | null }
+  | { step: 'reuse'; version: number; state: VersionState; needsComment: boolean; stored: Stored }
+  | { step: 'propose'; baseVersion: number | null; stored?: Stored }
   | { step: 'stop'; reason: string };
 
 const RECENT_VERSIONS = 20;
@@ -38,14 +41,14 @@ async function findIdenticalVersion(
   { client, params }: ServiceConnection,
   live: ServiceDetail,
   document: QuotaDocument,
-): Promise<VersionSummary | undefined> {
+): Promise<VersionDetail | undefined> {
   const recent = await client.list(versionRoutes.listVersions, { params, query: {} }, RECENT_VERSIONS);
   for (const { version, publishedAt, baseVersion, stale } of recent) {
     if (publishedAt !== null || stale || baseVersion !== live.liveVersion) continue;
-    const { config, ...summary } = await client.call(versionRoutes.getVersion, {
+    const stored = await client.call(versionRoutes.getVersion, {
       params: { ...params, version },
     });
-    if (sameDocument(asDocument(config), document)) return summary;
+    if (sameDocument(asDocument(stored.config), document)) return stored;
   }
   return undefined;
 }
@@ -80,24 +83,26 @@ export async function planFor(
     version: number,
     state: VersionState,
     source: VersionSource | null,
+    stored: Stored,
   ): Promise<Plan> => ({
     step: 'reuse',
     version,
     state,
+    stored,
     needsComment: !(await isKnownToApply(connection, version, source)),
   });
 
   const live = await findService(connection);
   if (!live) return { step: 'propose', baseVersion: null };
   if (live.config && sameDocument(asDocument(live.config), document)) {
-    return reuse(live.liveVersion!, 'live', live.liveSource);
+    return reuse(live.liveVersion!, 'live', live.liveSource, live);
   }
 
   const identical = await findIdenticalVersion(connection, live, document);
   if (identical && identical.state !== 'rejected')
-    return reuse(identical.version, identical.state, identical.source);
+    return reuse(identical.version, identical.state, identical.source, identical);
   const rejection =
     identical && `it was rejected as version ${identical.version}. Add --force to propose it again.`;
   const reason = force ? undefined : (rejection ?? (await findDrift(connection, live)));
-  return reason ? { step: 'stop', reason } : { step: 'propose', baseVersion: live.liveVersion };
+  return reason ? { step: 'stop', reason } : { step: 'propose', baseVersion: live.liveVersion, stored: live };
 }

@@ -1,5 +1,11 @@
 import { versionRoutes, type VersionState } from '@weir/contracts';
-import { formatProblem, type QuotaDocument } from '@weir/policy';
+import {
+  concealComments,
+  formatProblem,
+  sameComments,
+  type QuotaDocument,
+  type YamlComment,
+} from '@weir/policy';
 import { requireQuotaFiles } from '@weir/runtime';
 import { MATCHES_FILE_COMMENT, planFor, type Plan } from './apply-plan';
 import { ControlPlaneError } from './client';
@@ -15,6 +21,8 @@ interface ApplyOptions extends RemoteOptions {
 interface PlannedApply {
   connection: ServiceConnection;
   document: QuotaDocument;
+  /** Undefined for a file that can't hold any, which leaves the live version's as they are. */
+  comments: YamlComment[] | undefined;
   plan: Exclude<Plan, { step: 'stop' }>;
 }
 
@@ -34,28 +42,37 @@ async function planAll(path: string, options: ApplyOptions): Promise<PlannedAppl
   const { client, tenant } = await connect(options);
   const jobs: PlannedApply[] = [];
   const stops: string[] = [];
-  for (const { document, policy } of files) {
+  for (const { document, policy, comments } of files) {
     const connection = { client, params: { tenant, service: policy.service } };
     const plan = await planFor(connection, document, options.force ?? false);
     if (plan.step === 'stop') stops.push(`${policy.service}: ${plan.reason}`);
-    else jobs.push({ connection, document, plan });
+    else jobs.push({ connection, document, comments: comments(), plan });
   }
   if (stops.length > 0) throw failure(...stops, 'Nothing was applied.');
   return jobs;
 }
 
-async function propose({ connection, document, plan }: PlannedApply, message?: string): Promise<Applied> {
+async function propose(
+  { connection, document, comments, plan }: PlannedApply,
+  message?: string,
+): Promise<Applied> {
   const { client, params } = connection;
   const result = { service: params.service, created: false, published: false };
+  const yamlComments = comments && concealComments(comments, document, plan.stored?.config);
   if (plan.step === 'reuse') {
     const { version, state, needsComment } = plan;
     const mark = { params: { ...params, version }, body: { comment: MATCHES_FILE_COMMENT } };
     if (needsComment) await client.call(versionRoutes.addComment, mark);
+    if (yamlComments && !sameComments(yamlComments, plan.stored.yamlComments)) {
+      note(
+        `${params.service}: only comments differ from version ${version}. They are saved with the next change.`,
+      );
+    }
     return { ...result, version, state };
   }
   const { version, state, warnings } = await client.call(versionRoutes.proposeVersion, {
     params,
-    body: { config: document, message, baseVersion: plan.baseVersion, source: 'apply' },
+    body: { config: document, yamlComments, message, baseVersion: plan.baseVersion, source: 'apply' },
   });
   for (const warning of warnings) note(`warning: ${formatProblem(warning, params.service)}`);
   return { ...result, version, state, created: true };

@@ -1,4 +1,4 @@
-import { serviceRoutes, versionRoutes, type StoredConfig, type VersionState } from '@weir/contracts';
+import { serviceRoutes, versionRoutes, type VersionDetail, type VersionState } from '@weir/contracts';
 import { toYaml } from '@weir/policy';
 import { connect, connectTo, type RemoteOptions } from './connect';
 import { failure, formatTime, print, printData, printJson, table } from './output';
@@ -52,27 +52,31 @@ export async function rollback(name: string, to: number, options: StepOptions): 
   print(options, result, [`${params.service}: version ${result.version} is live, with the content of ${to}`]);
 }
 
+type Exported = Pick<VersionDetail, 'config' | 'yamlComments'>;
+
 async function documentOf(
   name: string,
   version: number | undefined,
   options: RemoteOptions,
-): Promise<StoredConfig> {
+): Promise<Exported> {
   const { client, params } = await connectTo(name, options);
-  const { config } =
+  const { config, yamlComments } =
     version === undefined
       ? await client.call(serviceRoutes.getService, { params })
       : await client.call(versionRoutes.getVersion, { params: { ...params, version } });
   if (!config)
     throw failure(`${params.service} has no live version. Name one from \`weir versions ${name}\`.`);
-  return config;
+  return { config, yamlComments };
 }
 
-async function liveDocuments(options: RemoteOptions): Promise<StoredConfig[]> {
+async function liveDocuments(options: RemoteOptions): Promise<Exported[]> {
   const { client, tenant } = await connect(options);
-  const documents: StoredConfig[] = [];
+  const documents: Exported[] = [];
   for (const { name } of await client.list(serviceRoutes.listServices, { params: { tenant }, query: {} })) {
-    const { config } = await client.call(serviceRoutes.getService, { params: { tenant, service: name } });
-    if (config) documents.push(config);
+    const { config, yamlComments } = await client.call(serviceRoutes.getService, {
+      params: { tenant, service: name },
+    });
+    if (config) documents.push({ config, yamlComments });
   }
   return documents;
 }
@@ -83,6 +87,12 @@ export async function exportDocuments(
   options: RemoteOptions,
 ): Promise<void> {
   const result = name === undefined ? await liveDocuments(options) : await documentOf(name, version, options);
-  if (options.json) printJson(result);
-  else printData([result].flat().map(toYaml).join('---\n'));
+  if (options.json) printJson(Array.isArray(result) ? result.map(({ config }) => config) : result.config);
+  else
+    printData(
+      [result]
+        .flat()
+        .map(({ config, yamlComments }) => toYaml(config, yamlComments))
+        .join('---\n'),
+    );
 }

@@ -18,8 +18,8 @@ import {
   findService,
   findVersion,
   isPending,
-  readDocument,
-  readDocumentIfAny,
+  readContent,
+  readContentIfAny,
   summaryFields,
   toSummary,
 } from './version-store';
@@ -70,7 +70,8 @@ export class HistoryService {
   async get(key: VersionKey): Promise<VersionDetail> {
     const { client } = this.database;
     const version = await findVersion(client, key);
-    return { ...toSummary(version), config: await readDocument(client, version.serviceId, version.number) };
+    const { document, comments } = await readContent(client, version.serviceId, version.number);
+    return { ...toSummary(version), config: document, yamlComments: comments };
   }
 
   async diff(key: VersionKey, chosen: number | undefined): Promise<VersionDiff> {
@@ -78,14 +79,15 @@ export class HistoryService {
     const version = await findVersion(client, key);
     const { serviceId, number: to, baseVersion } = version;
     const from = chosen === 0 ? null : (chosen ?? baseVersion);
-    const [before, after] = await Promise.all([
-      readDocumentIfAny(client, serviceId, from),
-      readDocument(client, serviceId, to),
+    const [old, { document: after, comments }] = await Promise.all([
+      readContentIfAny(client, serviceId, from),
+      readContent(client, serviceId, to),
     ]);
+    const before = old?.document;
     const { changes, warnings } = diffDocuments(before, after);
-    const clash =
-      isPending(version) && (await this.routes.findClash(client, serviceId, resolveDocument(after)));
+    const clash = isPending(version) && (await this.routes.findClash(client, key, resolveDocument(after)));
     if (clash) warnings.unshift({ text: clash });
-    return { from, to, changes, warnings, before: before ?? null, after };
+    const yamlComments = { before: old?.comments ?? [], after: comments };
+    return { from, to, changes, warnings, before: before ?? null, after, yamlComments };
   }
 }

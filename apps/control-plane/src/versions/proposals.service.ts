@@ -1,6 +1,19 @@
 import { Injectable } from '@nestjs/common';
-import type { AuditAction, Proposal, RouteInput, versionRoutes, VersionSummary } from '@weir/contracts';
-import { mergeDocuments, resolveDocument, type MergeConflict, type QuotaDocument } from '@weir/policy';
+import type {
+  AuditAction,
+  Proposal,
+  RouteCheck,
+  RouteInput,
+  versionRoutes,
+  VersionSummary,
+} from '@weir/contracts';
+import {
+  concealComments,
+  mergeComments,
+  mergeDocuments,
+  resolveDocument,
+  type MergeConflict,
+} from '@weir/policy';
 import { AuditLog } from '../audit/audit-log';
 import type { Actor } from '../auth/actor';
 import { Database, type Transaction } from '../database/database';
@@ -13,14 +26,16 @@ import { requireOwnDomains, RouteClaims } from './route-claims';
 import type { OptionalComment } from './steps';
 import {
   addVersion,
+  contentOf,
   findVersion,
   isStale,
   keyOf,
   liveNumber,
-  readDocument,
-  readDocumentIfAny,
+  readContent,
+  readContentIfAny,
   serviceLock,
   toSummary,
+  type VersionContent,
   type VersionRow,
 } from './version-store';
 
@@ -47,14 +62,28 @@ function mergeConflict(conflicts: MergeConflict[]): ApiProblem {
   return new ApiProblem(409, 'merge-conflict', detail, errors);
 }
 
-async function onTopOfLive(tx: Transaction, version: VersionRow): Promise<QuotaDocument> {
-  const proposed = await readDocument(tx, version.serviceId, version.number);
-  const live = await readDocumentIfAny(tx, version.serviceId, liveNumber(version.service));
+async function onTopOfLive(tx: Transaction, version: VersionRow): Promise<VersionContent> {
+  const proposed = await readContent(tx, version.serviceId, version.number);
+  const live = await readContentIfAny(tx, version.serviceId, liveNumber(version.service));
   if (!live) return proposed;
-  const base = await readDocumentIfAny(tx, version.serviceId, version.baseVersion);
-  const { document, conflicts } = mergeDocuments(base, proposed, live);
+  const base = await readContentIfAny(tx, version.serviceId, version.baseVersion);
+  const { document, conflicts } = mergeDocuments(base?.document, proposed.document, live.document);
   if (!document) throw mergeConflict(conflicts);
-  return document;
+  return { document, comments: concealComments(mergeComments(base, proposed, live, document), document) };
+}
+
+/** The version that a proposal is written on: the one that it names, or else the live one. */
+async function readBase(
+  db: Transaction,
+  { tenant, service: name }: ServiceKey,
+  number: NewProposal['baseVersion'],
+): Promise<VersionContent | undefined> {
+  if (number === null) return undefined;
+  const base = await db.version.findFirst({
+    where: { service: { tenant, name }, ...(number === undefined ? { state: 'live' } : { number }) },
+    select: { config: true, yamlComments: true },
+  });
+  return base ? contentOf(base) : undefined;
 }
 
 @Injectable()
@@ -71,9 +100,11 @@ export class ProposalsService {
   async propose(
     actor: Actor,
     key: ServiceKey,
-    { config, message, baseVersion, source }: NewProposal,
+    { config, yamlComments, message, baseVersion, source }: NewProposal,
   ): Promise<Proposal> {
-    const { document, warnings } = await this.configs.read(key.tenant, { config, service: key.service });
+    const base = await readBase(this.database.client, key, baseVersion);
+    const sent = { config, service: key.service, yamlComments, base };
+    const { document, comments, warnings } = await this.configs.read(key.tenant, sent);
     const policy = resolveDocument(document);
     return this.database.lockedTransaction(serviceLock(key), async (tx) => {
       await this.tenants.requireOwnHosts(tx, key.tenant, policy);
@@ -81,6 +112,7 @@ export class ProposalsService {
       if (baseVersion) await requireOnceLive(tx, key, baseVersion);
       const version = await addVersion(tx, key.tenant, {
         document,
+        comments,
         authorId: actor.id,
         message: message ?? '',
         source,
@@ -88,10 +120,26 @@ export class ProposalsService {
       });
       await this.auditProposal(tx, actor, 'version.propose', version);
       // Only a warning, so that both halves of a route's move to another service can be reviewed together.
-      const clash = await this.routes.findClash(tx, version.serviceId, policy);
+      const clash = await this.routes.findClash(tx, key, policy);
       if (clash) warnings.unshift({ path: 'pathPrefix', message: clash });
       return { ...toSummary(version), warnings };
     });
+  }
+
+  /** Runs the checks of proposing and publishing that depend on other services and tenants. */
+  async checkRoutes(key: ServiceKey, config: object): Promise<RouteCheck> {
+    const { client } = this.database;
+    const { document } = await this.configs.read(key.tenant, { config, service: key.service });
+    const policy = resolveDocument(document);
+    try {
+      await this.tenants.requireOwnHosts(client, key.tenant, policy);
+      requireOwnDomains(key.tenant, policy);
+    } catch (error) {
+      if (!(error instanceof ApiProblem)) throw error;
+      // The clash is left out: it could name a service of the tenant that has the host.
+      return { problems: error.errors ?? [] };
+    }
+    return { problems: [], clash: await this.routes.findClash(client, key, policy) };
   }
 
   /** The change keeps its author, whoever redoes it, so that its author still cannot approve it. */
@@ -106,7 +154,7 @@ export class ProposalsService {
         );
       }
       const version = await addVersion(tx, key.tenant, {
-        document: await onTopOfLive(tx, old),
+        ...(await onTopOfLive(tx, old)),
         authorId: old.authorId,
         message: message ?? old.message,
         source: 'redo',

@@ -18,6 +18,7 @@ import {
   isStale,
   keyOf,
   liveNumber,
+  readContent,
   readDocument,
   readDocumentIfAny,
   serviceLock,
@@ -86,7 +87,7 @@ export class ReleasesService {
         );
       }
       const version = await addVersion(tx, key.tenant, {
-        document: await readDocument(tx, serviceId, number),
+        ...(await readContent(tx, serviceId, number)),
         authorId: actor.id,
         message: comment || `Roll back to version ${number}`,
         source: 'rollback',
@@ -123,6 +124,7 @@ export class ReleasesService {
       const actor = await this.accounts.systemActor(tx, 'weir');
       const version = await addVersion(tx, defaultTenant, {
         document,
+        comments: [],
         authorId: actor.id,
         message: 'A first quota to try',
         source: 'demo',

@@ -9,9 +9,10 @@ import {
 } from '@weir/policy';
 import { createHash } from 'node:crypto';
 import { withAdvisoryLock, type Transaction } from '../database/database';
-import type { Service } from '../database/generated/client';
+import type { Prisma, Service } from '../database/generated/client';
 import { ApiProblem, invalidFields } from '../http/problem';
 import { ROUTING_LOCK, TenantDirectory } from '../tenants/tenant-directory';
+import type { ServiceKey } from './keys';
 
 function byHash(routes: string[], prefix: string = ''): Map<string, string> {
   return new Map(
@@ -23,6 +24,10 @@ function byHash(routes: string[], prefix: string = ''): Map<string, string> {
     ]),
   );
 }
+
+const otherThan = ({ tenant, service }: ServiceKey): Prisma.ServiceWhereInput => ({
+  NOT: { tenant, name: service },
+});
 
 const routesByHash = (policy: ServicePolicy): Map<string, string> => byHash(routesOf(policy));
 // No host holds a space, so a domain's claim is never that of a host and prefix.
@@ -45,13 +50,13 @@ export class RouteClaims {
   constructor(private readonly tenants: TenantDirectory) {}
 
   /** Says which other live service has one of the policy's hosts and its prefix, or one of its domains. */
-  async findClash(db: Transaction, serviceId: number, policy: ServicePolicy): Promise<string | undefined> {
+  async findClash(db: Transaction, key: ServiceKey, policy: ServicePolicy): Promise<string | undefined> {
     const routes = routesByHash(policy);
     const rival = await db.routeClaim.findFirst({
-      where: { routeHash: { in: [...routes.keys()] }, serviceId: { not: serviceId } },
+      where: { routeHash: { in: [...routes.keys()] }, service: otherThan(key) },
       include: { service: true },
     });
-    if (!rival) return this.findDomainClash(db, serviceId, policy);
+    if (!rival) return this.findDomainClash(db, key, policy);
     return `The service ${rival.service.name} already answers ${routes.get(rival.routeHash)}. This can go live once one of them has other hosts or another pathPrefix.`;
   }
 
@@ -61,7 +66,7 @@ export class RouteClaims {
     await withAdvisoryLock(tx, ROUTING_LOCK, async () => {
       await this.tenants.requireOwnHosts(tx, service.tenant, policy);
       requireOwnDomains(service.tenant, policy);
-      const clash = await this.findClash(tx, service.id, policy);
+      const clash = await this.findClash(tx, { tenant: service.tenant, service: service.name }, policy);
       if (clash) throw new ApiProblem(409, 'route-taken', clash);
       await this.release(tx, service);
       await tx.routeClaim.createMany({
@@ -102,16 +107,13 @@ export class RouteClaims {
 
   private async findDomainClash(
     db: Transaction,
-    serviceId: number,
+    key: ServiceKey,
     policy: ServicePolicy,
   ): Promise<string | undefined> {
-    const { tenant } = await db.service.findUniqueOrThrow({
-      where: { id: serviceId },
-      select: { tenant: true },
-    });
+    const { tenant } = key;
     const domains = domainsByHash([...ownDomainsOf(policy.service, tenant), ...policy.envoyDomains]);
     const claim = await db.routeClaim.findFirst({
-      where: { routeHash: { in: [...domains.keys()] }, serviceId: { not: serviceId } },
+      where: { routeHash: { in: [...domains.keys()] }, service: otherThan(key) },
       include: { service: true },
     });
     if (claim) {
@@ -122,7 +124,7 @@ export class RouteClaims {
     const names = policy.envoyDomains.flatMap((domain) => serviceNamedBy(domain)?.name ?? []);
     if (names.length === 0) return undefined;
     const named = await db.version.findFirst({
-      where: { state: 'live', serviceId: { not: serviceId }, service: { tenant, name: { in: names } } },
+      where: { state: 'live', service: { tenant, name: { in: names, not: key.service } } },
       select: { service: true },
     });
     return named

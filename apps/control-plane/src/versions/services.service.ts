@@ -6,7 +6,9 @@ import {
   type ServiceDetail,
   type serviceRoutes,
   type ServiceSummary,
+  type SharedQuota,
 } from '@weir/contracts';
+import { resolveDocument, takesOn, type QuotaDocument } from '@weir/policy';
 import { z } from 'zod';
 import type { Actor } from '../auth/actor';
 import { Authorizer } from '../auth/authorizer';
@@ -15,7 +17,7 @@ import type { Service } from '../database/generated/client';
 import { escapeLike } from '../database/like';
 import { readCursor, toPage } from '../http/paging';
 import type { ServiceKey } from './keys';
-import { findService, readDocumentIfAny } from './version-store';
+import { findService, liveNumber, readContentIfAny, readDocumentIfAny } from './version-store';
 
 type ServiceQuery = RouteInput<typeof serviceRoutes.listAllServices>['query'];
 
@@ -52,7 +54,25 @@ export class ServicesService {
     const { client } = this.database;
     const service = await findService(client, key);
     const summary = (await this.loadSummaries([service]))(service);
-    return { ...summary, config: (await readDocumentIfAny(client, service.id, summary.liveVersion)) ?? null };
+    const live = await readContentIfAny(client, service.id, summary.liveVersion);
+    return { ...summary, config: live?.document ?? null, yamlComments: live?.comments ?? [] };
+  }
+
+  async listSharedQuotas(key: ServiceKey): Promise<SharedQuota[]> {
+    const { client } = this.database;
+    const service = await findService(client, key);
+    const document = await readDocumentIfAny(client, service.id, liveNumber(service));
+    if (!document) return [];
+    const policy = resolveDocument(document);
+    const candidates = await client.version.findMany({
+      where: { state: 'live', service: { tenant: key.tenant }, config: { contains: '"appliesTo"' } },
+      orderBy: { service: { name: 'asc' } },
+      select: { config: true },
+    });
+    return candidates
+      .map(({ config }) => JSON.parse(config) as QuotaDocument)
+      .filter((config) => takesOn(policy, resolveDocument(config)))
+      .map((config) => ({ service: config.service, config }));
   }
 
   /** Reads what all these services' summaries need in two queries. */

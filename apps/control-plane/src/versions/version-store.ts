@@ -1,5 +1,5 @@
 import type { VersionSource, VersionSummary } from '@weir/contracts';
-import { resolveDocument, type QuotaDocument } from '@weir/policy';
+import { resolveDocument, type QuotaDocument, type YamlComment } from '@weir/policy';
 import { accountRef } from '../auth/actor';
 import type { Transaction } from '../database/database';
 import type { Prisma, Service } from '../database/generated/client';
@@ -12,7 +12,7 @@ const withLiveNumber = {
 
 /** Everything but the document, which may be megabytes. */
 export const summaryFields = {
-  omit: { config: true },
+  omit: { config: true, yamlComments: true },
   include: { author: accountRef, reviewer: accountRef, publisher: accountRef, service: withLiveNumber },
 } as const;
 
@@ -104,8 +104,41 @@ export async function readDocumentIfAny(
   return number === null ? undefined : readDocument(db, serviceId, number);
 }
 
-interface NewVersion {
+export interface VersionContent {
   document: QuotaDocument;
+  comments: YamlComment[];
+}
+
+export function contentOf(row: { config: string; yamlComments: string }): VersionContent {
+  return {
+    document: JSON.parse(row.config) as QuotaDocument,
+    comments: JSON.parse(row.yamlComments) as YamlComment[],
+  };
+}
+
+/** A document with its comments, for people. Nodes get the document alone. */
+export async function readContent(
+  db: Transaction,
+  serviceId: number,
+  number: number,
+): Promise<VersionContent> {
+  const version = await db.version.findUnique({
+    where: { serviceId_number: { serviceId, number } },
+    select: { config: true, yamlComments: true },
+  });
+  if (!version) throw notFound(`version ${number} of this service`);
+  return contentOf(version);
+}
+
+export async function readContentIfAny(
+  db: Transaction,
+  serviceId: number,
+  number: number | null,
+): Promise<VersionContent | undefined> {
+  return number === null ? undefined : readContent(db, serviceId, number);
+}
+
+interface NewVersion extends VersionContent {
   authorId: string;
   message: string;
   source: VersionSource;
@@ -118,7 +151,7 @@ interface NewVersion {
 export async function addVersion(
   tx: Transaction,
   tenant: string,
-  { document, baseVersion, ...draft }: NewVersion,
+  { document, comments, baseVersion, ...draft }: NewVersion,
 ): Promise<VersionRow> {
   const { service: name, hosts, pathPrefix, rules } = resolveDocument(document);
   const service = await tx.service.upsert({
@@ -134,6 +167,7 @@ export async function addVersion(
       number: service.latestVersion,
       baseVersion: baseVersion === undefined ? liveNumber(service) : baseVersion,
       config: JSON.stringify(document),
+      yamlComments: JSON.stringify(comments),
       hosts,
       pathPrefix,
       ruleCount: rules.length,

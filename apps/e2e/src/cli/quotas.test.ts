@@ -92,6 +92,20 @@ it('goes on once the file has caught up with a version made elsewhere', async ()
   expect(await owner('apply', edited)).toEqual(says('maps: proposed version 5'));
 });
 
+it('keeps the comments of a file through apply and export, without the key in one', async () => {
+  const yaml = (limit, note) =>
+    `# Team wiki\n\nservice: wiki\nrules:\n  - name: all\n    by: ip\n    limit: ${limit} # ${note}\n`;
+  const apply = (text) => admin('apply', folderOf(lab, { 'wiki.yaml': text }), '--publish');
+  await apply(yaml('5/s', 'was sk_live_77'));
+  const { stdout } = await owner('export', 'wiki');
+  expect(stdout.replace(/sha256:\w{64}/, 'HASH')).toBe(yaml('5/s', 'was HASH'));
+  await plane.runs('default/wiki', 1);
+  expect(await apply(stdout)).toEqual(says('wiki: unchanged, version 1 is live'));
+  expect((await apply(yaml('5/s', 'new'))).stderr).toContain('only comments differ');
+  await apply(yaml('6/s', 'new'));
+  expect((await owner('export', 'wiki')).stdout).toBe(yaml('6/s', 'new'));
+});
+
 it("works in a token's own tenant, and exports all of it", async () => {
   await plane.api.must('POST', '/tenants', { name: 'acme' });
   for (const name of ['one', 'two']) await plane.api.publish(quota(name, '1/s'), 'acme');

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import {
+  fieldProblemSchema,
   pageOf,
   pageQuery,
   requiredText,
@@ -9,7 +10,7 @@ import {
   timestampSchema,
 } from './common';
 import type { Route } from './route';
-import { storedConfigSchema, versionSourceSchema } from './versions';
+import { storedConfigSchema, versionSourceSchema, yamlCommentsSchema } from './versions';
 
 const serviceSummarySchema = z.object({
   tenant: z.string(),
@@ -29,8 +30,23 @@ const serviceSummarySchema = z.object({
 });
 export type ServiceSummary = z.infer<typeof serviceSummarySchema>;
 
-const serviceDetailSchema = serviceSummarySchema.extend({ config: storedConfigSchema.nullable() });
+const serviceDetailSchema = serviceSummarySchema.extend({
+  config: storedConfigSchema.nullable(),
+  yamlComments: yamlCommentsSchema,
+});
 export type ServiceDetail = z.infer<typeof serviceDetailSchema>;
+
+const sharedQuotaSchema = z.object({ service: z.string(), config: storedConfigSchema });
+export type SharedQuota = z.infer<typeof sharedQuotaSchema>;
+
+const routeCheckSchema = z.object({
+  problems: z.array(fieldProblemSchema).describe('What a proposal would be refused for'),
+  clash: z
+    .string()
+    .optional()
+    .describe('Which live service has the same route, so that publishing would be refused'),
+});
+export type RouteCheck = z.infer<typeof routeCheckSchema>;
 
 const serviceQuery = pageQuery.extend({
   search: storableText(100).optional().describe('A part of the name'),
@@ -61,6 +77,23 @@ export const serviceRoutes = {
     summary: 'Read a service and its live document',
     params: serviceParams,
     answer: serviceDetailSchema,
+  },
+  listSharedQuotas: {
+    method: 'GET',
+    path: '/tenants/{tenant}/services/{service}/shared-quotas',
+    access: 'read',
+    summary: 'List the live shared quotas whose rules also count the requests of this live service',
+    params: serviceParams,
+    answer: z.object({ items: z.array(sharedQuotaSchema) }),
+  },
+  checkRoutes: {
+    method: 'POST',
+    path: '/tenants/{tenant}/services/{service}/route-check',
+    access: 'propose',
+    summary: "Tell whether a document's hosts, prefix and Envoy domains are free for it. Nothing is saved",
+    params: serviceParams,
+    body: z.strictObject({ config: storedConfigSchema }),
+    answer: routeCheckSchema,
   },
   retireService: {
     method: 'DELETE',

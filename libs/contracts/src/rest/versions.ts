@@ -23,6 +23,16 @@ export type VersionSource = z.infer<typeof versionSourceSchema>;
 export const storedConfigSchema = z.record(z.string(), z.unknown());
 export type StoredConfig = z.infer<typeof storedConfigSchema>;
 
+export const yamlCommentsSchema = z
+  .array(
+    z.strictObject({
+      path: z.array(z.union([z.string(), z.int().min(0)])).max(12),
+      position: z.enum(['before', 'inline', 'end']),
+      text: z.string(),
+    }),
+  )
+  .describe("The comments of the document's YAML, each with the path of its field");
+
 export const versionSummarySchema = z.object({
   tenant: z.string(),
   service: z.string(),
@@ -45,7 +55,10 @@ export const versionSummarySchema = z.object({
 });
 export type VersionSummary = z.infer<typeof versionSummarySchema>;
 
-const versionDetailSchema = versionSummarySchema.extend({ config: storedConfigSchema });
+const versionDetailSchema = versionSummarySchema.extend({
+  config: storedConfigSchema,
+  yamlComments: yamlCommentsSchema,
+});
 export type VersionDetail = z.infer<typeof versionDetailSchema>;
 
 const proposalSchema = versionSummarySchema.extend({ warnings: z.array(fieldProblemSchema) });
@@ -63,6 +76,7 @@ const versionDiffSchema = z.object({
   warnings: z.array(ruleNoteSchema),
   before: storedConfigSchema.nullable(),
   after: storedConfigSchema,
+  yamlComments: z.object({ before: yamlCommentsSchema, after: yamlCommentsSchema }),
 });
 export type VersionDiff = z.infer<typeof versionDiffSchema>;
 
@@ -126,6 +140,9 @@ export const versionRoutes = {
         .describe(
           'A quota document, as /api/quota.schema.json describes it, or the text of a YAML, JSON or .rules file',
         ),
+      yamlComments: yamlCommentsSchema
+        .optional()
+        .describe('Omitted: the comments in config, if that is YAML, or else those of the base version'),
       message: note,
       baseVersion: wholeNumberParameter(0)
         .nullish()

@@ -121,6 +121,7 @@ test.each(fields)('any change of %s shows in the diff, under its field', (field)
 
 test.each(fields)('a change of %s survives a merge with any other, or is a conflict', (field) => {
   const unitOf = (name) => name.split('.').slice(0, 3).join('.');
+  const inOverride = (name) => name.includes('overrides');
   const excludes = (one, other) => one === 'appliesTo' && other.endsWith('upstream');
   const renames = (one, other) => one === 'rules.0.name' && other.startsWith('rules');
   for (const other of fields) {
@@ -128,7 +129,12 @@ test.each(fields)('a change of %s survives a merge with any other, or is a confl
     const property = fc.property(versions(field, other), ({ base, changes: [ours, theirs] }) => {
       const sides = [base, { ...base, ...ours }, { ...base, ...theirs }].map(documentOf);
       const { document, conflicts } = mergeDocuments(...sides);
-      const collides = unitOf(field) === unitOf(other) || renames(field, other) || renames(other, field);
+      const replacesCallers = sides.some(({ rules: [{ overrides }] }) => {
+        const [old, next] = [base['rules.0.overrides.0.callers'], overrides[0].callers];
+        return old && next && !old.some((caller) => next.includes(caller));
+      });
+      const sharesUnit = unitOf(field) === unitOf(other) && (!inOverride(field) || replacesCallers);
+      const collides = sharesUnit || renames(field, other) || renames(other, field);
       expect(conflicts).toHaveLength(Number(collides));
       expect(document).toEqual(collides ? undefined : documentOf({ ...base, ...ours, ...theirs }));
     });

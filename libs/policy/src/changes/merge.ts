@@ -1,31 +1,31 @@
 import { checkDocument } from '../document/check';
 import { formatProblem } from '../document/problem';
-import type { IdentityDocument, QuotaDocument, RuleDocument } from '../document/schema';
-import { isRecord } from '../values/parsed';
-import { isReordered } from './comparison';
-import { same } from './same';
-
-export interface MergeConflict {
-  rule?: string;
-  field?: string;
-  text: string;
-}
+import type { IdentityDocument, OverrideDocument, QuotaDocument, RuleDocument } from '../document/schema';
+import { mergeOverrides } from './merge-overrides';
+import {
+  choose,
+  describeClash,
+  mergeFields,
+  mergeOrder,
+  mergeValue,
+  type MergeConflict,
+  type MergeSide,
+  type Settle,
+  type Sides,
+} from './three-way';
 
 interface MergedDocument {
-  /** Absent if there is any conflict. */
+  /** Absent while a conflict has no choice, or if the changes are not valid together. */
   document?: QuotaDocument;
+  /** The result before it is checked. Absent while a conflict has no choice. */
+  data?: Record<string, unknown>;
+  /** With those that have a choice. */
   conflicts: MergeConflict[];
 }
 
-/**
- * How each field of a mapping merges. A `whole` field is taken from one side with all that is in it, and it is a
- * conflict if both changed it. The tables are typed by the schema, so a new field is a compile error until it is here.
- */
-interface MergeTable {
-  [field: string]: 'whole' | MergeTable;
-}
-
-const serviceTable = {
+// A `whole` field is taken from one side with all that is in it, and it is a conflict if both changed it. The tables
+// are typed by the schema, so a new field is a compile error until it is here.
+const serviceFields = {
   service: 'whole',
   appliesTo: 'whole',
   hosts: 'whole',
@@ -34,14 +34,16 @@ const serviceTable = {
   upstreamTimeout: 'whole',
   preserveHost: 'whole',
   envoyDomains: 'whole',
-  identity: { apiKey: 'whole', user: 'whole' } satisfies Record<keyof IdentityDocument, 'whole'>,
+  identity: 'by field',
   exempt: 'whole',
   corsOrigins: 'whole',
-} satisfies Record<Exclude<keyof QuotaDocument, '$schema' | 'rules'>, MergeTable[string]>;
+} satisfies Record<Exclude<keyof QuotaDocument, '$schema' | 'rules'>, string>;
 
-const ruleTable = {
+const identityFields = { apiKey: 'whole', user: 'whole' } satisfies Record<keyof IdentityDocument, string>;
+
+const ruleFields = {
   name: 'whole',
-  // A match that mixed the conditions of both versions would select requests that neither author meant.
+  // Conditions from two sides would select requests that neither meant.
   match: 'whole',
   by: 'whole',
   limit: 'whole',
@@ -53,101 +55,70 @@ const ruleTable = {
   unit: 'whole',
   costHeader: 'whole',
   upstream: 'whole',
-  // The first matching override wins, so in a merged list one version's overrides could hide the other's.
-  overrides: 'whole',
-} satisfies Record<keyof RuleDocument, MergeTable[string]>;
+  overrides: 'by override',
+} satisfies Record<keyof RuleDocument, string>;
 
-/** Redoes on `live` what `proposed` did to `base`, rule by rule and field by field. */
+/**
+ * Redoes on `live` what `proposed` did to `base`: by rule, by override and by field. `choices` names the side that
+ * wins a conflict, by the conflict's id.
+ */
 export function mergeDocuments(
   base: QuotaDocument | undefined,
   proposed: QuotaDocument,
   live: QuotaDocument,
+  choices: ReadonlyMap<string, MergeSide> = new Map(),
 ): MergedDocument {
   const conflicts: MergeConflict[] = [];
-  const settings = mergeFields(serviceTable, [base, proposed, live], (field) =>
-    conflicts.push({ field, text: `${field}: the proposal and the live version change it differently` }),
-  );
-
+  const settle: Settle = (conflict) => {
+    conflicts.push(conflict);
+    return choices.get(conflict.id) ?? 'proposed';
+  };
+  const settings = mergeSettings([base, proposed, live], settle);
   const [baseRules, proposedRules, liveRules] = [byName(base), byName(proposed), byName(live)];
   const rules = mergeOrder([...baseRules.keys()], [...proposedRules.keys()], [...liveRules.keys()]).flatMap(
     (name) =>
-      mergeRule(name, baseRules.get(name), proposedRules.get(name), liveRules.get(name), conflicts) ?? [],
+      mergeRule(name, [baseRules.get(name), proposedRules.get(name), liveRules.get(name)], settle) ?? [],
   );
-  if (conflicts.length > 0) return { conflicts };
+  if (conflicts.some(({ id }) => !choices.has(id))) return { conflicts };
 
   // Changes that are each valid may not be so together: one lowers a burst, the other raises the cost.
-  const { document, problems } = checkDocument({ ...settings, rules });
-  return {
-    document,
-    conflicts: problems.map((problem) => ({
-      text: `Together the changes are not valid. ${formatProblem(problem)}`,
-    })),
-  };
+  const data = { ...settings, rules };
+  const { document, problems } = checkDocument(data);
+  for (const problem of problems) {
+    const text = `Together the changes are not valid. ${formatProblem(problem)}`;
+    conflicts.push({ id: text, text });
+  }
+  return { document, data, conflicts };
 }
 
 function byName(document: QuotaDocument | undefined): Map<string, RuleDocument> {
   return new Map(document?.rules.map((rule) => [rule.name, rule]));
 }
 
-function mergeRule(
-  rule: string,
-  base: RuleDocument | undefined,
-  proposed: RuleDocument | undefined,
-  live: RuleDocument | undefined,
-  conflicts: MergeConflict[],
-): object | undefined {
-  if (same(base, proposed)) return live;
-  if (same(base, live) || same(proposed, live)) return proposed;
-  if (base && proposed && live) {
-    return mergeFields(ruleTable, [base, proposed, live], (field) =>
-      conflicts.push({
-        rule,
-        field,
-        text: `${rule}: the proposal and the live version change ${field} differently`,
-      }),
+function mergeSettings(sides: Sides<QuotaDocument>, settle: Settle): object {
+  const chooseWhole = (field: string, values: Sides<unknown>): unknown => {
+    const text = `${field}: the proposal and the live version change it differently`;
+    return choose(settle, values, { id: field, field, text });
+  };
+  return mergeFields(Object.keys(serviceFields), sides, (field, values) => {
+    if (field !== 'identity') return chooseWhole(field, values);
+    const identity = mergeFields(Object.keys(identityFields), values, (inner, innerValues) =>
+      chooseWhole(`identity.${inner}`, innerValues),
     );
-  }
-  const clash = !base
-    ? 'the proposal and the live version each add a rule of this name'
-    : proposed
-      ? 'the proposal changes it, but the live version has removed it'
-      : 'the proposal removes it, but the live version has changed it';
-  conflicts.push({ rule, text: `${rule}: ${clash}` });
-  return undefined;
+    return Object.keys(identity).length > 0 ? identity : undefined;
+  });
 }
 
-/** `sides` are the base, the proposed and the live mapping. The result is undefined if it has no field. */
-function mergeFields(
-  table: MergeTable,
-  sides: unknown[],
-  onConflict: (field: string) => void,
-): object | undefined {
-  const merged: Record<string, unknown> = {};
-  for (const [field, how] of Object.entries(table)) {
-    const values = sides.map((side) => (isRecord(side) ? side[field] : undefined));
-    const [base, proposed, live] = values;
-    let value = proposed;
-    if (same(base, proposed)) value = live;
-    else if (!same(base, live) && !same(proposed, live)) {
-      if (how === 'whole') onConflict(field);
-      else value = mergeFields(how, values, (inner) => onConflict(`${field}.${inner}`));
+function mergeRule(rule: string, sides: Sides<RuleDocument>, settle: Settle): object | undefined {
+  return mergeValue<object>(sides, () => {
+    if (!sides.every(Boolean)) {
+      const text = `${rule}: ${describeClash(sides, 'a rule of this name')}`;
+      return choose(settle, sides, { id: `rules/${rule}`, rule, text });
     }
-    if (value !== undefined) merged[field] = value;
-  }
-  return Object.keys(merged).length > 0 ? merged : undefined;
-}
-
-/**
- * The rules' order: the proposal's if it reordered them, and else the live version's. A rule that only the other side
- * has goes after the rule that it follows there.
- */
-function mergeOrder(base: string[], proposed: string[], live: string[]): string[] {
-  const [leading, other] = isReordered(base, proposed) ? [proposed, live] : [live, proposed];
-  const followers = new Map<string | undefined, string[]>([undefined, ...leading].map((name) => [name, []]));
-  let predecessor: string | undefined;
-  for (const name of other) {
-    if (followers.has(name)) predecessor = name;
-    else followers.get(predecessor)?.push(name);
-  }
-  return [...followers].flatMap(([name, names]) => (name === undefined ? names : [name, ...names]));
+    return mergeFields(Object.keys(ruleFields), sides, (field, values) => {
+      if (field === 'overrides') return mergeOverrides(rule, values as Sides<OverrideDocument[]>, settle);
+      const text = `${rule}: the proposal and the live version change ${field} differently`;
+      return choose(settle, values, { id: `rules/${rule}/${field}`, rule, field, text });
+    });
+  });
 }

@@ -1,12 +1,12 @@
 import { inspectDocument, type CheckedDocument } from '../document/check';
-import { capped, MAX_PROBLEMS, toProblem, type DocumentIssue, type Problem } from '../document/problem';
+import { capped, MAX_PROBLEMS, toProblem, type DocumentIssue, type FieldPath, type Problem } from '../document/problem';
 import { resolveDocument } from '../document/resolve';
 import type { QuotaDocument } from '../document/schema';
 import { MAX_DOCUMENT_BYTES, MAX_VALUES, tooLarge } from '../document/size';
 import { ClashFinder } from './clashes';
 import { slugOf } from './rule-name';
 import { readRules } from './rules-source';
-import { exceeds, textOf, type Source } from './source';
+import { exceeds, textOf, type Position, type Source } from './source';
 import { readYaml } from './yaml-source';
 
 const MAX_DOCUMENTS = 5000;
@@ -42,6 +42,11 @@ export function parseDraft(text: string): CheckedDocument & { data?: unknown } {
   };
 }
 
+/** Where a field is written in the YAML of one document, or the nearest field around it. */
+export function locateField(text: string, path: FieldPath): Position | undefined {
+  return sourceOf(text, '').documents[0]?.locate(path);
+}
+
 function checkSource(source: Source): QuotaFile {
   const file: QuotaFile = { documents: [], lines: [], problems: [...source.problems], warnings: [] };
   const clashes = new ClashFinder();
@@ -75,7 +80,7 @@ function checkSource(source: Source): QuotaFile {
     : file;
 }
 
-function sourceOf(content: string | Uint8Array, fileName: string): Source {
+export function sourceOf(content: string | Uint8Array, fileName: string): Source {
   const refuse = (message: string): Source => ({ documents: [], problems: [{ path: '', message }] });
   if (exceeds(content, MAX_DOCUMENT_BYTES)) return refuse(tooLarge);
   const text = textOf(content);

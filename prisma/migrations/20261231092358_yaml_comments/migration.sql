@@ -1,0 +1,2 @@
+-- AlterTable
+ALTER TABLE "Version" ADD COLUMN     "yamlComments" TEXT NOT NULL DEFAULT '[]';
