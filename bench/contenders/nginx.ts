@@ -2,7 +2,7 @@ import { startNginx } from '@weir/testing';
 import { join } from 'node:path';
 import type { Lab } from '@weir/e2e';
 import { pinToContenderCore } from '../rig/machine';
-import { LIMIT_HEADERS, UPSTREAM_BODY, type Certificate, type Contender } from '../rig/measure';
+import { LIMIT_HEADERS, UPSTREAM_BODY, type CertificateFiles, type Contender } from '../rig/measure';
 import { RESOURCES } from '../rig/requests';
 import { WORKLOADS } from '../workloads';
 
@@ -49,7 +49,7 @@ export async function startUpstream(lab: Lab): Promise<string> {
   return lab.adopt(await startNginx(server, LUA_MODULES)).url;
 }
 
-export async function startNginxLua(lab: Lab, upstream: string, tls?: Certificate): Promise<Contender> {
+export async function startNginxLua(lab: Lab, upstream: string, tls?: CertificateFiles): Promise<Contender> {
   const redis = await lab.redis();
   const limits = WORKLOADS.map((each) => `${each.rule} = { ${each.amount}, ${each.windowSeconds} }`);
   const http = (port: number): string => `${proxyingTo(upstream)}

@@ -6,13 +6,13 @@ import { LIMIT_HEADERS, type Contender } from '../rig/measure';
 import { ensure } from '../rig/run';
 import { SERVICE, type BenchmarkDocument } from '../workloads';
 
-export interface Store {
+export interface RedisTarget {
   url: string;
   primaries: RedisServer[];
 }
 
 export interface Installation {
-  store: Store;
+  store: RedisTarget;
   controlPlane: ControlPlane;
 }
 
@@ -27,7 +27,7 @@ export type Seed = (database: Client, controlPlane: ControlPlane) => Promise<voi
 export async function install(
   lab: Lab,
   document: BenchmarkDocument,
-  { seed, store }: { seed?: Seed; store?: Store } = {},
+  { seed, store }: { seed?: Seed; store?: RedisTarget } = {},
 ): Promise<Installation> {
   if (!store) {
     const redis = await lab.redis();

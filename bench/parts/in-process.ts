@@ -7,7 +7,7 @@ import type { Driven, DriverOptions } from '../in-process/driver';
 import { pinToContenderCore } from '../rig/machine';
 import { metered } from '../rig/measure';
 import { figure, rough, table } from '../rig/report';
-import { interleave, median, medianRatio, type Entrant, type Round } from '../rig/rounds';
+import { interleave, median, medianRatio, type BenchmarkCase, type Round } from '../rig/rounds';
 import { ensure, type Run } from '../rig/run';
 import { BUSY, MANY, type Workload } from '../workloads';
 
@@ -21,18 +21,18 @@ export async function inProcess({ lab, report, effort }: Run): Promise<void> {
   const built = await bundle(lab);
   const rows: string[][] = [];
   for (const [workload, goal] of GOALS) {
-    const entrants = [
+    const cases = [
       await startDriver(lab, built, 'Weir', join(built, 'weir.mjs'), workload),
       await startDriver(lab, built, PEER, join(__dirname, `../peers/${PEER}.mjs`), workload),
     ];
-    const results = await interleave(workload.title, entrants, { ...effort, seconds: 1 });
+    const results = await interleave(workload.title, cases, { ...effort, seconds: 1 });
     const [ours, theirs] = results as [Round[], Round[]];
     report.atLeast(`In process against ${PEER}, ${workload.title}`, medianRatio(ours, theirs), goal, '×');
     if (workload === BUSY) report.atLeast(`In process, ${BUSY.title}`, median(ours, 'perSecond'), 1e6, '/s');
     for (const [index, rounds] of results.entries()) {
       rows.push([
         workload.title,
-        entrants[index]!.name,
+        cases[index]!.name,
         rough(median(rounds, 'perSecond')),
         figure(median(rounds, 'cpuMicroseconds'), 2),
         figure(median(rounds, 'redisMicroseconds'), 2),
@@ -65,7 +65,7 @@ async function startDriver(
   name: string,
   path: string,
   workload: Workload,
-): Promise<Entrant<Round>> {
+): Promise<BenchmarkCase<Round>> {
   const redis = await lab.redis();
   const options: DriverOptions = { path, redisUrl: redis.url, workload };
   const driver = lab.adopt(

@@ -51,10 +51,10 @@ async function ofUsageAndCustomers({ lab, report, effort }: Run): Promise<void> 
 
   const held = `${figure(RECORDS)} records and ${figure(BLOCKED_RANGES)} blocked ranges`;
   for (const workload of [BUSY, MANY]) {
-    const entrants = [plain, unrecorded, customers].map((node) =>
+    const cases = [plain, unrecorded, customers].map((node) =>
       underLoad(lab, node, 'forward auth', workload),
     );
-    const [usual, withoutUsage, withCustomers] = await interleave(workload.title, entrants, finely(effort));
+    const [usual, withoutUsage, withCustomers] = await interleave(workload.title, cases, finely(effort));
     report.atMost(
       `Throughput lost to usage recording, ${workload.title}`,
       lossPercent(usual!, withoutUsage!),
@@ -89,11 +89,8 @@ async function ofServices({ lab, report, effort }: Run): Promise<void> {
     const requests = Array.from({ length: Math.min(SERVICES, workload.callers) }, (_, index) =>
       requestText('proxy', workload, serviceName(index)),
     );
-    const entrants = [
-      underLoad(lab, one, 'proxy', workload),
-      underLoad(lab, many, 'proxy', workload, requests),
-    ];
-    const [withOne, withMany] = await interleave(workload.title, entrants, finely(effort));
+    const cases = [underLoad(lab, one, 'proxy', workload), underLoad(lab, many, 'proxy', workload, requests)];
+    const [withOne, withMany] = await interleave(workload.title, cases, finely(effort));
     const extraPercent = 100 * (medianRatio(withOne!, withMany!) - 1);
     report.atMost(
       `Extra cost of ${figure(SERVICES)} services of 10 rules, ${workload.title}`,

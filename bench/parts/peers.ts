@@ -26,10 +26,8 @@ export async function mix({ lab, report, effort }: Run): Promise<void> {
     [BUSY, 1.5],
     [CROWD, 1.15],
   ] as const) {
-    const entrants = contenders.map((each) =>
-      underLoad(lab, each, 'proxy', workload, mixedRequests(workload)),
-    );
-    const results = await interleave(`The mix, ${workload.title}`, entrants, effort);
+    const cases = contenders.map((each) => underLoad(lab, each, 'proxy', workload, mixedRequests(workload)));
+    const results = await interleave(`The mix, ${workload.title}`, cases, effort);
     rows.push(...results.map((rounds, index) => [workload.title, ...cellsOf(contenders[index]!, rounds)]));
     const ratio = medianRatio(results[0]!, results[1]!);
     report.atLeast(`The mix against ${contenders[1]!.name}, ${workload.title}`, ratio, goal, '×');
@@ -70,10 +68,10 @@ async function compare(
   const rows: string[][] = [];
   let allowed: Round[] = [];
   for (const workload of WORKLOADS) {
-    const entrants = contenders.map((contender) => underLoad(lab, contender, way, workload));
+    const cases = contenders.map((contender) => underLoad(lab, contender, way, workload));
     const results = await interleave(
       `${title}, ${workload.title}`,
-      entrants,
+      cases,
       workload.floods ? { ...effort, seconds: 1 } : effort,
     );
     rows.push(...results.map((rounds, index) => [workload.title, ...cellsOf(contenders[index]!, rounds)]));

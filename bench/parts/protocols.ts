@@ -6,7 +6,7 @@ import { callEnvoyService } from '../rig/grpc';
 import { pinToContenderCore } from '../rig/machine';
 import { metered } from '../rig/measure';
 import { figure, rough, table } from '../rig/report';
-import { interleave, median, medianRatio, type Entrant, type Round } from '../rig/rounds';
+import { interleave, median, medianRatio, type BenchmarkCase, type Round } from '../rig/rounds';
 import { ensure, type Run } from '../rig/run';
 import { Wrk } from '../rig/wrk';
 import { BUSY, MANY, quotaDocument, SERVICE, type Workload } from '../workloads';
@@ -16,18 +16,18 @@ export async function protocols(run: Run): Promise<void> {
   const bare = await startBareHttp2(run);
   const rows: string[][] = [];
   for (const workload of [BUSY, MANY]) {
-    const entrants = [
+    const cases = [
       json(run, weir, workload, 1),
       json(run, weir, workload, 100),
       grpc(weir, workload),
       bare(workload),
     ];
-    const results = await interleave(workload.title, entrants, { ...run.effort, seconds: 1 });
+    const results = await interleave(workload.title, cases, { ...run.effort, seconds: 1 });
     const [grpcRounds, bareRounds] = results.slice(-2);
     rows.push(
       ...results.map((rounds, index) => [
         workload.title,
-        entrants[index]!.name,
+        cases[index]!.name,
         rough(median(rounds, 'perSecond')),
         figure(median(rounds, 'cpuMicroseconds'), 1),
         figure(median(rounds, 'redisMicroseconds'), 1),
@@ -40,7 +40,7 @@ export async function protocols(run: Run): Promise<void> {
 }
 
 /** A server that answers a constant shows how much of a gRPC call's cost is Node's HTTP/2. */
-async function startBareHttp2({ lab }: Run): Promise<(workload: Workload) => Entrant<Round>> {
+async function startBareHttp2({ lab }: Run): Promise<(workload: Workload) => BenchmarkCase<Round>> {
   const port = await freePort();
   const script = join(__dirname, '../peers/bare-http2.mjs');
   const server = lab.adopt(new TestProcess(process.execPath, [script, String(port)]));
@@ -52,7 +52,7 @@ async function startBareHttp2({ lab }: Run): Promise<(workload: Workload) => Ent
   };
 }
 
-function json({ lab }: Run, weir: WeirNode, workload: Workload, size: number): Entrant<Round> {
+function json({ lab }: Run, weir: WeirNode, workload: Workload, size: number): BenchmarkCase<Round> {
   const requests = Array.from({ length: workload.callers / size }, (_, batch) => {
     const checks = checkBatch(workload, batch * size, size);
     const body = JSON.stringify(size === 1 ? checks[0] : checks);
@@ -72,7 +72,7 @@ function json({ lab }: Run, weir: WeirNode, workload: Workload, size: number): E
   );
 }
 
-function grpc(weir: WeirNode, workload: Workload): Entrant<Round> {
+function grpc(weir: WeirNode, workload: Workload): BenchmarkCase<Round> {
   return audited('gRPC', weir, workload, callEnvoyService(weir.node.grpcAddress, workload));
 }
 
@@ -82,7 +82,7 @@ function audited(
   weir: WeirNode,
   { rule }: Workload,
   load: (seconds: number) => Promise<{ requests: number; seconds: number }>,
-): Entrant<Round> {
+): BenchmarkCase<Round> {
   const series = `weir_rule_decisions_total{service="default/${SERVICE}",rule="${rule}",outcome="allowed"`;
   return {
     name,

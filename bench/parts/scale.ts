@@ -89,10 +89,10 @@ async function overShards({ lab, report, effort }: Run): Promise<void> {
   const sized: string[][] = [];
   for (const workload of [BUSY, MANY]) {
     for (const way of ['forward auth', 'proxy'] as const) {
-      const entrant = underLoad(lab, weir, way, workload);
-      await warmUp(entrant);
+      const benchmarkCase = underLoad(lab, weir, way, workload);
+      await warmUp(benchmarkCase);
       const before = await writes();
-      const round = await entrant.run(effort.seconds);
+      const round = await benchmarkCase.run(effort.seconds);
       const byShard = (await writes()).map((count, shard) => count - before[shard]!);
       const total = byShard.reduce((sum, count) => sum + count);
       measured.push([

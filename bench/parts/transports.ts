@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { startNginxLua, startUpstream } from '../contenders/nginx';
 import { install, startNode, stopControlPlane } from '../contenders/weir';
-import { underLoad, type Certificate } from '../rig/measure';
+import { underLoad, type CertificateFiles } from '../rig/measure';
 import { figure, rough, table } from '../rig/report';
 import { MEGABYTE, mixedRequests, ordinaryRequest } from '../rig/requests';
 import { interleave, median, medianRatio } from '../rig/rounds';
@@ -20,7 +20,7 @@ const CASES: { title: string; requests: string[]; tls?: true }[] = [
   { title: '1 MB uploads', requests: [ordinaryRequest(BUSY, 'item', { bytes: MEGABYTE })] },
 ];
 
-function makeCertificate(directory: string): Certificate {
+function makeCertificate(directory: string): CertificateFiles {
   const files = { cert: join(directory, 'cert.pem'), key: join(directory, 'key.pem') };
   const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=bench';
   execFileSync('openssl', [...request.split(' '), '-keyout', files.key, '-out', files.cert], {
@@ -42,8 +42,8 @@ export async function transports({ lab, report, effort }: Run): Promise<void> {
 
   const rows: string[][] = [];
   for (const { title, requests, tls } of CASES) {
-    const entrants = (tls ? secure : plain).map((each) => underLoad(lab, each, 'proxy', BUSY, requests));
-    const [weir = [], nginx = []] = await interleave(title, entrants, { ...effort, seconds: 1 });
+    const cases = (tls ? secure : plain).map((each) => underLoad(lab, each, 'proxy', BUSY, requests));
+    const [weir = [], nginx = []] = await interleave(title, cases, { ...effort, seconds: 1 });
     rows.push([
       title,
       ...[weir, nginx].map((rounds) => rough(median(rounds, 'perSecond'))),

@@ -5,7 +5,7 @@ import type { Lab } from '@weir/e2e';
 import { FIRST_CALLER, type Workload } from '../workloads';
 import { cpuMicroseconds } from './machine';
 import { CALLER, requestText, RESOURCES, type Way } from './requests';
-import type { Entrant, Round } from './rounds';
+import type { BenchmarkCase, Round } from './rounds';
 import { ensure } from './run';
 import { Wrk, type Load } from './wrk';
 
@@ -24,7 +24,7 @@ export interface Contender extends Processes {
 }
 
 /** The paths of two PEM files. */
-export interface Certificate {
+export interface CertificateFiles {
   cert: string;
   key: string;
 }
@@ -65,7 +65,7 @@ export function underLoad(
   way: Way,
   workload: Workload,
   requests: string[] = [requestText(way, workload)],
-): Entrant<Load & Round> {
+): BenchmarkCase<Load & Round> {
   const url = contender.urls[way]!;
   const wrk = new Wrk(lab, url, requests, workload.callers);
   const samples = [...new Set(requests)].slice(0, MAX_SAMPLES);

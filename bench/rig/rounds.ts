@@ -9,7 +9,7 @@ export interface Round {
   redisMicroseconds: number;
 }
 
-export interface Entrant<Result extends Round> {
+export interface BenchmarkCase<Result extends Round> {
   name: string;
   run(seconds: number): Promise<Result>;
 }
@@ -17,27 +17,27 @@ export interface Entrant<Result extends Round> {
 /** Enough to compile the hot code, and to meet each of 100,000 callers once. */
 const WARM_UP = { requests: 110_000, maxSeconds: 5 };
 
-export async function warmUp(entrant: Entrant<Round>): Promise<void> {
+export async function warmUp(benchmarkCase: BenchmarkCase<Round>): Promise<void> {
   let requests = 0;
   for (let second = 0; second < WARM_UP.maxSeconds && requests < WARM_UP.requests; second++) {
-    requests += (await entrant.run(1)).requests;
+    requests += (await benchmarkCase.run(1)).requests;
   }
 }
 
-/** The rounds of each entrant. They take turns, so that a slow spell of the machine hits them alike. */
+/** The rounds of each case. They take turns, so that a slow spell of the machine hits them alike. */
 export async function interleave<Result extends Round>(
   title: string,
-  entrants: Entrant<Result>[],
+  cases: BenchmarkCase<Result>[],
   { rounds, seconds }: Effort,
 ): Promise<Result[][]> {
-  for (const entrant of entrants) await warmUp(entrant);
-  const results = entrants.map((): Result[] => []);
+  for (const benchmarkCase of cases) await warmUp(benchmarkCase);
+  const results = cases.map((): Result[] => []);
   for (let round = 0; round < rounds; round++) {
-    for (const [index, entrant] of entrants.entries()) {
-      const result = await entrant.run(seconds);
+    for (const [index, benchmarkCase] of cases.entries()) {
+      const result = await benchmarkCase.run(seconds);
       results[index]!.push(result);
       const cpu = `${rough(result.cpuMicroseconds)} + ${rough(result.redisMicroseconds)} µs`;
-      console.error(`${title}, ${entrant.name}: ${rough(result.perSecond)}/s, ${cpu}`);
+      console.error(`${title}, ${benchmarkCase.name}: ${rough(result.perSecond)}/s, ${cpu}`);
     }
   }
   return results;

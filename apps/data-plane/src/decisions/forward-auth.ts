@@ -46,7 +46,7 @@ function missingHeader({ rules }: Service, { method, target }: RequestFacts): st
 }
 
 type Refuse = (decision: Decision, request: RequestFacts) => Answer;
-type Ask = (engine: Engine, service: Service, check: HttpRequest) => Answer | Promise<Answer>;
+type AuthHandler = (engine: Engine, service: Service, check: HttpRequest) => Answer | Promise<Answer>;
 
 function answerOf(decision: Decision, request: RequestFacts, refuse: Refuse): Answer | Promise<Answer> {
   if (decision.outcome !== 'allowed') return refuse(decision, request);
@@ -54,7 +54,7 @@ function answerOf(decision: Decision, request: RequestFacts, refuse: Refuse): An
   return decision.delayMs > 0 ? sleep(decision.delayMs, answer) : answer;
 }
 
-function asking(refuse: Refuse): Ask {
+function authHandler(refuse: Refuse): AuthHandler {
   return (engine, service, check) => {
     const request = new ForwardedRequest(check);
     const missing = missingHeader(service, request);
@@ -67,13 +67,13 @@ function asking(refuse: Refuse): Ask {
 }
 
 /** For Traefik and Caddy, which relay a refusal as it is. */
-export const forwardAuth: Ask = asking(gatewayRefusal);
+export const forwardAuth: AuthHandler = authHandler(gatewayRefusal);
 
 /**
  * nginx relays no 429, and closes the connection after any body. `X-Weir-Outcome` tells its config what the
  * client should get. An outage stays a 503, so that a config that reads only the status never calls it a 429.
  */
-export const nginxAuth: Ask = asking((decision, request) => {
+export const nginxAuth: AuthHandler = authHandler((decision, request) => {
   const { status, headers } = gatewayRefusal(decision, request);
   const outcome = outcomeForGateway(decision);
   return { status: status === 503 ? 503 : 403, headers: [...headers, 'X-Weir-Outcome', outcome], body: '' };

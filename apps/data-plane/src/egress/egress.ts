@@ -16,7 +16,7 @@ export interface EgressOptions {
   lookUp?: (host: string) => Promise<string[]>;
 }
 
-export interface ConnectOptions {
+export interface EgressConnectOptions {
   onread?: net.OnReadOpts;
   /** What `resolve` has given, in the order in which to try it. Without this, the name is looked up. */
   addresses?: () => Promise<string[]>;
@@ -27,7 +27,7 @@ export interface Egress {
   /** The addresses of the URL's host to which the node may connect. Rejects if there is none. */
   resolve(url: URL): Promise<string[]>;
   /** A connected socket; for an `https` URL, one whose certificate is valid for the URL's host. */
-  connect(url: URL, timeoutMs: number, options?: ConnectOptions): Promise<net.Socket>;
+  connect(url: URL, timeoutMs: number, options?: EgressConnectOptions): Promise<net.Socket>;
   readonly fetch: typeof fetch;
 }
 
@@ -65,7 +65,7 @@ export function createEgress({ allow = [], ownSockets, ca, lookUp = systemLookUp
     return permitted(url, net.isIP(host) ? [host] : [...new Set(await lookUp(host))]);
   }
 
-  async function connect(url: URL, timeoutMs: number, given: ConnectOptions = {}): Promise<net.Socket> {
+  async function connect(url: URL, timeoutMs: number, given: EgressConnectOptions = {}): Promise<net.Socket> {
     const isSecure = url.protocol === 'https:';
     const host = hostOf(url);
     const isAddress = net.isIP(host) !== 0;

@@ -24,16 +24,16 @@ export interface EgressRules {
   ownAddresses: readonly string[];
 }
 
-type Address = ipaddr.IPv4 | ipaddr.IPv6;
+type ParsedAddress = ipaddr.IPv4 | ipaddr.IPv6;
 
-function rangeOf(entry: string): [Address, number] | undefined {
+function rangeOf(entry: string): [ParsedAddress, number] | undefined {
   if (ipaddr.isValidCIDR(entry)) return ipaddr.parseCIDR(entry);
   if (!ipaddr.isValid(entry)) return undefined;
   const address = ipaddr.process(entry);
   return [address, address.toByteArray().length * 8];
 }
 
-function isWithin(address: Address, entry: string): boolean {
+function isWithin(address: ParsedAddress, entry: string): boolean {
   const range = rangeOf(entry);
   return range?.[0].kind() === address.kind() && address.match(range);
 }
@@ -47,7 +47,7 @@ function isNamedBy(host: string, entry: string): boolean {
 }
 
 /** A server bound to one address leaves its port on the machine's others to other programs. */
-function reaches(address: Address, boundTo: string, ownAddresses: readonly string[]): boolean {
+function reaches(address: ParsedAddress, boundTo: string, ownAddresses: readonly string[]): boolean {
   if (address.range() === 'unspecified') return true;
   if (ipaddr.isValid(boundTo) && ipaddr.process(boundTo).range() !== 'unspecified')
     return isWithin(address, boundTo);

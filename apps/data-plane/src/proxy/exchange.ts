@@ -6,7 +6,7 @@ import type { ResponseHead, ServerStream, StreamObserver } from '@weir/http';
 import { corsHeaders, limitHeaders, overloaded, refusalOf, unconfigured } from '@weir/node';
 import { clientHeaders, endToEnd } from './forwarded-headers';
 import type { Gateway, ResponseWatcher } from './gateway';
-import type { InFlightRequest, Share } from './in-flight';
+import type { InFlightRequest, ServiceCount } from './in-flight';
 import { withPublicOrigin } from './public-origin';
 import { inOriginForm, screen } from './screening';
 import { UpstreamRequest, type UpstreamObserver } from './upstream-request';
@@ -21,7 +21,7 @@ export class Exchange implements InFlightRequest, StreamObserver, UpstreamObserv
   private readonly request: HttpRequest;
   private body: BodySource;
   private service!: Service;
-  private share: Share | undefined = undefined;
+  private count: ServiceCount | undefined = undefined;
   private open: OpenRequest | undefined = undefined;
   private decision!: Decision;
   private hold: NodeJS.Timeout | undefined = undefined;
@@ -63,11 +63,11 @@ export class Exchange implements InFlightRequest, StreamObserver, UpstreamObserv
     if (service === undefined) return this.answer(gateway.engine.isConfigured() ? noRoute : unconfigured);
     this.service = service;
     // Before the decision, so that a request turned away here uses up nothing.
-    const share = gateway.inFlight.roomFor(service);
-    if (share === undefined) return this.shed();
+    const count = gateway.inFlight.roomFor(service);
+    if (count === undefined) return this.shed();
     const maxBytes = stream.head.framing === 0 ? 0 : gateway.inspector?.bytesToHold(service, request);
-    if (maxBytes) this.holdBody(share, maxBytes);
-    else this.decide(share);
+    if (maxBytes) this.holdBody(count, maxBytes);
+    else this.decide(count);
   }
 
   expire(): void {
@@ -157,9 +157,9 @@ export class Exchange implements InFlightRequest, StreamObserver, UpstreamObserv
     this.cut();
   }
 
-  private holdBody(share: Share, maxBytes: number): void {
+  private holdBody(count: ServiceCount, maxBytes: number): void {
     const { gateway, request } = this;
-    this.takePlace(share);
+    this.takePlace(count);
     gateway.bodies.read(this.stream, maxBytes, (body) => {
       if (body === 'no-room') return this.shed();
       if (body === 'too-large') {
@@ -168,11 +168,11 @@ export class Exchange implements InFlightRequest, StreamObserver, UpstreamObserv
       }
       this.body = body;
       request.body = body.bytes;
-      this.decide(share);
+      this.decide(count);
     });
   }
 
-  private decide(share: Share): void {
+  private decide(count: ServiceCount): void {
     const { gateway } = this;
     const { decision } = (this.open = gateway.engine.open(
       this.service,
@@ -180,7 +180,7 @@ export class Exchange implements InFlightRequest, StreamObserver, UpstreamObserv
       gateway.upstreams.isUp,
     ));
     // A refusal that is made at once never takes a place.
-    if (!('outcome' in decision) || decision.outcome === 'allowed') this.takePlace(share);
+    if (!('outcome' in decision) || decision.outcome === 'allowed') this.takePlace(count);
     if ('outcome' in decision) return this.follow(decision);
     decision.then((made) => this.follow(made)).catch((error: unknown) => this.onError(error));
   }
@@ -209,8 +209,8 @@ export class Exchange implements InFlightRequest, StreamObserver, UpstreamObserv
     if (this.stream.isCongested && !this.readsOnlyTheCost) this.upstream!.pause();
   }
 
-  private takePlace(share: Share): void {
-    if (this.share === undefined) this.gateway.inFlight.add(this, (this.share = share));
+  private takePlace(count: ServiceCount): void {
+    if (this.count === undefined) this.gateway.inFlight.add(this, (this.count = count));
   }
 
   private corsOrigin(): string | undefined {
@@ -238,7 +238,7 @@ export class Exchange implements InFlightRequest, StreamObserver, UpstreamObserv
   private finish(isResponseWhole = false): void {
     if (this.isOver) return;
     this.isOver = true;
-    if (this.share) this.gateway.inFlight.delete(this, this.share);
+    if (this.count) this.gateway.inFlight.delete(this, this.count);
     if (this.hold) clearTimeout(this.hold);
     this.upstream?.close();
     try {

@@ -4,10 +4,10 @@ test('each service leaves a tenth of what it finds to the others, and gets its p
   const inFlight = new InFlight(1000);
   const fill = (service) => {
     const releases = [];
-    for (let share = inFlight.roomFor(service); share; share = inFlight.roomFor(service)) {
+    for (let count = inFlight.roomFor(service); count; count = inFlight.roomFor(service)) {
       const request = { deadline: Infinity, expire() {} };
-      inFlight.add(request, share);
-      releases.push(() => inFlight.delete(request, share));
+      inFlight.add(request, count);
+      releases.push(() => inFlight.delete(request, count));
     }
     return releases;
   };

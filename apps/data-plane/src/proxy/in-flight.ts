@@ -3,8 +3,8 @@ import type { Service } from '@weir/engine';
 import { DeadlineList, type Expiring } from '@weir/http';
 
 /** One service's requests in flight. */
-export interface Share {
-  count: number;
+export interface ServiceCount {
+  requests: number;
 }
 
 export interface InFlightRequest extends Expiring {
@@ -20,7 +20,7 @@ const placesPerFreePlace = 9;
 export class InFlight {
   private readonly requests = new DeadlineList<InFlightRequest>();
   /** By stats, which a service keeps through all its versions. */
-  private readonly shares = new WeakMap<Service['stats'], Share>();
+  private readonly counts = new WeakMap<Service['stats'], ServiceCount>();
 
   constructor(private readonly most: number) {}
 
@@ -28,20 +28,20 @@ export class InFlight {
     return this.requests.items.length;
   }
 
-  /** The service's share, if it has room for one more. */
-  roomFor({ stats }: Service): Share | undefined {
-    let share = this.shares.get(stats);
-    if (share === undefined) this.shares.set(stats, (share = { count: 0 }));
-    return share.count < placesPerFreePlace * (this.most - this.size) ? share : undefined;
+  /** The service's count, if it has room for one more. */
+  roomFor({ stats }: Service): ServiceCount | undefined {
+    let count = this.counts.get(stats);
+    if (count === undefined) this.counts.set(stats, (count = { requests: 0 }));
+    return count.requests < placesPerFreePlace * (this.most - this.size) ? count : undefined;
   }
 
-  add(request: InFlightRequest, share: Share): void {
-    share.count++;
+  add(request: InFlightRequest, count: ServiceCount): void {
+    count.requests++;
     this.requests.add(request);
   }
 
-  delete(request: InFlightRequest, share: Share): void {
-    if (this.requests.delete(request)) share.count--;
+  delete(request: InFlightRequest, count: ServiceCount): void {
+    if (this.requests.delete(request)) count.requests--;
   }
 
   /** A request may outlast its client's connection, to learn its cost. That must be charged before the node stops. */

@@ -1,5 +1,5 @@
 import { excess, malformed, misdelivered } from './test/checks';
-import type { Exchange } from './test/traffic';
+import type { SentRequest } from './test/traffic';
 
 const headers = {
   ratelimit: '"a";r=0;t=1',
@@ -9,7 +9,7 @@ const headers = {
   'x-ratelimit-reset': '1',
 };
 const exchange = (fields) =>
-  ({ id: 'a', method: 'POST', sentAt: 0, endedAt: 0, status: 200, headers, ...fields }) as Exchange;
+  ({ id: 'a', method: 'POST', sentAt: 0, endedAt: 0, status: 200, headers, ...fields }) as SentRequest;
 
 test('`excess` finds one request too many, though the whole run keeps to the rate', () => {
   const at = (...times) => times.map((time) => exchange({ sentAt: time, endedAt: time }));

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { countStatuses, Lab, statusesOf } from '../harness';
 import { admitted, excess, malformed } from './test/checks';
 import { long, nodeSettings, report } from './test/pace';
-import { latencyOf, Traffic } from './test/traffic';
+import { latencyOf, LoadGenerator } from './test/traffic';
 
 const lab = new Lab();
 afterEach(() => lab.close());
@@ -28,7 +28,7 @@ async function overload(redisUrls, parts) {
   const nodes = await Promise.all(
     redisUrls.map((REDIS_URL) => lab.dataPlane({ ...nodeSettings, REDIS_URL }, file)),
   );
-  const traffic = new Traffic(
+  const traffic = new LoadGenerator(
     nodes.map(({ proxyUrl }, index) => ({
       name: 'all',
       url: proxyUrl,

@@ -1,37 +1,37 @@
 import { redisCommand, waitFor } from '@weir/testing';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Lab } from '../harness';
-import { endure } from './test/scenario';
+import { runScenario } from './test/scenario';
 import { long, pace, percentile, shuffled } from './test/pace';
 import { timePublishes } from './test/publisher';
-import { Stage, workerPids } from './test/stage';
+import { Testbed, workerPids } from './test/testbed';
 
 const lab = new Lab();
-let redis, stage;
+let redis, testbed;
 
 beforeAll(async () => {
   redis = await lab.redis();
-  stage = await new Stage(lab).start(redis.url);
+  testbed = await new Testbed(lab).start(redis.url);
 });
 afterAll(() => lab.close());
 
-const apiStatus = async () => (await stage.plane.api.call('GET', '/tenants/default/services/shop')).status;
+const apiStatus = async () => (await testbed.plane.api.call('GET', '/tenants/default/services/shop')).status;
 
 test('Nothing fails', async () => {
   let medianMs;
-  await endure(stage, async (scenario) => {
-    medianMs = percentile(await timePublishes(stage, long ? 41 : 3), 0.5);
+  await runScenario(testbed, async (scenario) => {
+    medianMs = percentile(await timePublishes(testbed, long ? 41 : 3), 0.5);
     scenario.figures['publish to every worker, median'] = medianMs;
   });
   if (long) expect(medianMs).toBeLessThan(100);
 });
 
 test('A node is killed', async () => {
-  await endure(stage, async (scenario) => {
-    const [node] = shuffled(stage.nodes);
+  await runScenario(testbed, async (scenario) => {
+    const [node] = shuffled(testbed.nodes);
     await scenario.kill(() => node.process.stop('SIGKILL'));
     await sleep(pace.faultMs);
-    await stage.revive(node);
+    await testbed.revive(node);
   });
   const counters = (await redisCommand(redis, 'keys', 'weir:c1:*')).split('\n');
   expect(counters.length).toBeGreaterThan(1);
@@ -39,8 +39,8 @@ test('A node is killed', async () => {
 });
 
 test('A worker is killed', () =>
-  endure(stage, async (scenario) => {
-    const node = stage.nodes[1];
+  runScenario(testbed, async (scenario) => {
+    const node = testbed.nodes[1];
     const pids = workerPids(node);
     await scenario.kill(async () => {
       process.kill(shuffled(pids.slice(-2))[0], 'SIGKILL');
@@ -51,29 +51,29 @@ test('A worker is killed', () =>
   }));
 
 test('The control plane is killed', () =>
-  endure(stage, async (scenario) => {
+  runScenario(testbed, async (scenario) => {
     scenario.excusesPublishes = true;
-    await stage.plane.process.stop('SIGKILL');
+    await testbed.plane.process.stop('SIGKILL');
     await sleep(pace.faultMs);
-    stage.plane = await lab.controlPlane(stage.plane.settings);
+    testbed.plane = await lab.controlPlane(testbed.plane.settings);
   }));
 
 test('Postgres crashes', () =>
-  endure(stage, async (scenario) => {
+  runScenario(testbed, async (scenario) => {
     scenario.excusesPublishes = true;
-    await stage.postgres.kill();
+    await testbed.postgres.kill();
     expect(await apiStatus()).toBe(503);
     await sleep(pace.faultMs);
-    await stage.postgres.restart();
+    await testbed.postgres.restart();
     await waitFor('the API to recover', async () => (await apiStatus()) === 200);
   }));
 
 test('The nodes restart one by one', () =>
-  endure(stage, async () => {
+  runScenario(testbed, async () => {
     for (let round = 0; round < (long ? 3 : 1); round++) {
-      for (const node of shuffled(stage.nodes)) {
+      for (const node of shuffled(testbed.nodes)) {
         expect(await node.process.stop('SIGTERM')).toBe(0);
-        await stage.revive(node);
+        await testbed.revive(node);
       }
     }
   }));

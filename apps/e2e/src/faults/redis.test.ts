@@ -1,29 +1,29 @@
 import { redisCommand, startRedis, waitFor } from '@weir/testing';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Lab } from '../harness';
-import { endure } from './test/scenario';
+import { runScenario } from './test/scenario';
 import { pace } from './test/pace';
-import { Stage } from './test/stage';
+import { Testbed } from './test/testbed';
 
 const lab = new Lab();
-let redis, stage;
+let redis, testbed;
 
 beforeAll(async () => {
   redis = lab.adopt(await startRedis({ config: () => ['appendonly yes', 'appendfsync no'] }));
-  stage = await new Stage(lab).start(redis.url);
+  testbed = await new Testbed(lab).start(redis.url);
 });
 afterAll(() => lab.close());
 
-const delivery = () => stage.plane.api.must('GET', '/tenants/default/services/changing/delivery');
+const delivery = () => testbed.plane.api.must('GET', '/tenants/default/services/changing/delivery');
 const storeFailures = (node) => node.metric('weir_store_failures_total');
 
 test('Redis freezes', () =>
-  endure(stage, (scenario) =>
+  runScenario(testbed, (scenario) =>
     scenario.outage({ strike: redis.freeze, mend: redis.thaw, forMs: pace.longFaultMs, silent: true }),
   ));
 
 test('Redis is killed, and restarts with its data', () =>
-  endure(stage, (scenario) =>
+  runScenario(testbed, (scenario) =>
     scenario.outage({
       strike: redis.kill,
       forMs: pace.faultMs,
@@ -35,7 +35,7 @@ test('Redis is killed, and restarts with its data', () =>
   ));
 
 test('Redis is full', () =>
-  endure(stage, (scenario) =>
+  runScenario(testbed, (scenario) =>
     scenario.outage({
       strike: () => redisCommand(redis, 'config', 'set', 'maxmemory', 1),
       mend: () => redisCommand(redis, 'config', 'set', 'maxmemory', 0),
@@ -44,9 +44,9 @@ test('Redis is full', () =>
   ));
 
 test('A node is paused while Redis answers it', async () => {
-  const [node] = stage.nodes;
+  const [node] = testbed.nodes;
   const before = await storeFailures(node);
-  await endure(stage, async () => {
+  await runScenario(testbed, async () => {
     // Holding Redis for a moment makes sure that calls are on their way.
     redis.freeze();
     await sleep(40);
@@ -66,5 +66,5 @@ test('A node warns of a Redis that would evict counters', async () => {
   const node = await lab.dataPlane({ REDIS_URL: evicting.url }, { until: 'healthz' });
   await waitFor('the warning', () => node.process.stderr.includes('maxmemory-policy is volatile-lru'));
   await node.process.stop();
-  for (const { process } of stage.nodes) expect(process.stderr).not.toContain('maxmemory-policy');
+  for (const { process } of testbed.nodes) expect(process.stderr).not.toContain('maxmemory-policy');
 });

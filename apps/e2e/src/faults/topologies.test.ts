@@ -3,9 +3,9 @@ import { parseRedisUrl } from '@weir/redis';
 import { redisCommand, startRedisCluster, startSentinel, startTlsRedis, waitFor } from '@weir/testing';
 import { Redis } from 'ioredis';
 import { Lab } from '../harness';
-import { endure } from './test/scenario';
+import { runScenario } from './test/scenario';
 import { pace, shuffled } from './test/pace';
-import { Stage } from './test/stage';
+import { Testbed } from './test/testbed';
 
 const lab = new Lab();
 afterEach(() => lab.close());
@@ -21,7 +21,7 @@ async function untilPromoted({ port }) {
 test('Redis, over TLS with a password, comes back empty', async () => {
   const redis = lab.adopt(await startTlsRedis());
   const { password, tls } = parseRedisUrl(redis.url);
-  const stage = await new Stage(lab).start(redis.url);
+  const testbed = await new Testbed(lab).start(redis.url);
 
   async function msUntilRestored() {
     const from = performance.now();
@@ -30,7 +30,7 @@ test('Redis, over TLS with a password, comes back empty', async () => {
     return performance.now() - from;
   }
 
-  await endure(stage, async (scenario) => {
+  await runScenario(testbed, async (scenario) => {
     let restored;
     await scenario.outage({
       strike: redis.kill,
@@ -43,7 +43,7 @@ test('Redis, over TLS with a password, comes back empty', async () => {
     });
     scenario.figures['config restored'] = await restored;
   });
-  for (const { process } of [stage.plane, ...stage.nodes]) {
+  for (const { process } of [testbed.plane, ...testbed.nodes]) {
     expect(process.output).toContain(`127.0.0.1:${redis.port}`);
     for (const secret of [password, encodeURIComponent(password)])
       expect(process.output).not.toContain(secret);
@@ -52,9 +52,9 @@ test('Redis, over TLS with a password, comes back empty', async () => {
 
 test('Sentinel replaces a frozen primary', async () => {
   const group = lab.adopt(await startSentinel());
-  const stage = await new Stage(lab).start(group.url);
+  const testbed = await new Testbed(lab).start(group.url);
   const [fallen, replica] = group.servers;
-  await endure(stage, async (scenario) => {
+  await runScenario(testbed, async (scenario) => {
     await scenario.outage({
       strike: fallen.freeze,
       mend: () => untilPromoted(replica),
@@ -67,8 +67,8 @@ test('Sentinel replaces a frozen primary', async () => {
 
 test('Cluster loses each of its three primaries in turn', async () => {
   const cluster = lab.adopt(await startRedisCluster({ withReplicas: true }));
-  const stage = await new Stage(lab).start(cluster.url);
-  await endure(stage, async (scenario) => {
+  const testbed = await new Testbed(lab).start(cluster.url);
+  await runScenario(testbed, async (scenario) => {
     for (const shard of shuffled([0, 1, 2])) {
       await scenario.outage({
         strike: cluster.primaries[shard].kill,
@@ -80,7 +80,7 @@ test('Cluster loses each of its three primaries in turn', async () => {
 
 test('Cluster moves every counter and the config to another shard', async () => {
   const { url, primaries } = lab.adopt(await startRedisCluster());
-  const stage = await new Stage(lab).start(url);
+  const testbed = await new Testbed(lab).start(url);
   const ids = await Promise.all(primaries.map((server) => redisCommand(server, 'cluster', 'myid')));
 
   async function slotsInUse(server) {
@@ -103,7 +103,7 @@ test('Cluster moves every counter and the config to another shard', async () => 
     }
   }
 
-  await endure(stage, async (scenario) => {
+  await runScenario(testbed, async (scenario) => {
     const slots = await Promise.all(primaries.map(slotsInUse));
     const moves = slots.flatMap((inUse, from) => [...inUse].map((slot) => ({ slot, from })));
     expect(moves.length).toBeGreaterThan(1);

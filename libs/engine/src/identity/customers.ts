@@ -1,7 +1,7 @@
 import {
   callerNamed,
   canonicalCaller,
-  detached,
+  unsliced,
   parseCallerRange,
   RangeMap,
   type AddressRange,
@@ -145,7 +145,7 @@ export class CustomerStore implements Customers {
 }
 
 function nameOf(caller: string): string {
-  return detached(canonicalCaller(caller) ?? caller);
+  return unsliced(canonicalCaller(caller) ?? caller);
 }
 
 function rangeOf(caller: string): AddressRange | undefined {

@@ -1,4 +1,4 @@
-import { detached, userInClaims, type JwtSource } from '@weir/policy';
+import { unsliced, userInClaims, type JwtSource } from '@weir/policy';
 import { errors, jwtVerify, type JWTPayload, type JWTVerifyOptions } from 'jose';
 import { LRUCache } from 'lru-cache';
 import { KeySet, type Fetch } from './key-set';
@@ -75,8 +75,8 @@ export class Tokens {
     const atTail = this.seen.get(tail);
     if (atTail?.token === token) return atTail.verifications;
     // Another token with the same ending, perhaps a forgery, must not push out the one that is there.
-    const seen = (atTail && this.seen.get(token)) ?? { token: detached(token), verifications: [] };
-    this.seen.set(atTail ? seen.token : detached(tail), seen);
+    const seen = (atTail && this.seen.get(token)) ?? { token: unsliced(token), verifications: [] };
+    this.seen.set(atTail ? seen.token : unsliced(tail), seen);
     return seen.verifications;
   }
 

@@ -1,4 +1,4 @@
-// Step 4: settles what an allowed request has paid against how it ended.
+// Step 4: refunds or charges an allowed request, according to how it ended.
 import type { Limiter } from '@weir/limiter';
 import type { EngineRule } from '../config/documents';
 import type { Notices } from '../notices';
@@ -14,7 +14,7 @@ interface Payment {
 const NONE: readonly never[] = [];
 
 /** What one allowed request has paid, and the metered costs that it still owes. */
-export class Settlement {
+export class Bill {
   private payments: Payment[];
   /** The claims of rules with a `costHeader` that has not come yet. */
   private unpriced: readonly LimitStatus[];

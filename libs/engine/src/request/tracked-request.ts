@@ -2,13 +2,13 @@ import type { Decision, HeaderReader, IsUp, OpenRequest, RequestEnd } from '../t
 import type { RequestContext } from './context';
 import { countsByUpstream, instancesInTurn, takeOnAnyInstance } from './decide';
 import { decisionOf } from './decision';
-import { Settlement } from './finish';
+import { Bill } from './finish';
 import type { Pipeline } from './pipeline';
 
-/** A request whose end the engine hears of. Whatever it pays, before or after `finish` is called, is settled once. */
+/** A request whose end the engine hears of. Whatever it pays, before or after `finish` is called, is accounted for once. */
 export class TrackedRequest implements OpenRequest {
   readonly decision: Decision | Promise<Decision>;
-  private settlement: Settlement | undefined = undefined;
+  private bill: Bill | undefined = undefined;
   private isFinished = false;
 
   constructor(
@@ -25,17 +25,17 @@ export class TrackedRequest implements OpenRequest {
   }
 
   get awaitsCost(): boolean {
-    return this.settlement?.awaitsCost ?? false;
+    return this.bill?.awaitsCost ?? false;
   }
 
   async failOver(unreachable: readonly string[]): Promise<Decision | undefined> {
-    const { context, pipeline, settlement } = this;
+    const { context, pipeline, bill } = this;
     const matches = context.matches.filter(({ compiled }) => compiled.countedBy.usesUpstream);
     const others = context.upstreams.filter((upstream) => !unreachable.includes(upstream));
-    const instances = settlement && instancesInTurn(matches, others);
+    const instances = bill && instancesInTurn(matches, others);
     if (!instances) return undefined;
 
-    settlement.refund(countsByUpstream);
+    bill.refund(countsByUpstream);
     const kept = context.statuses.filter((status) => !countsByUpstream(status));
     const askedAtMs = pipeline.now();
     const verdict = await takeOnAnyInstance(context, matches, instances, pipeline.limiter);
@@ -46,14 +46,14 @@ export class TrackedRequest implements OpenRequest {
   }
 
   reportCosts(header: HeaderReader): void {
-    this.settlement?.chargeReported(header);
+    this.bill?.chargeReported(header);
   }
 
   finish(end: RequestEnd, status?: number): void {
-    const { settlement } = this;
+    const { bill } = this;
     this.isFinished = true;
-    this.settlement = undefined;
-    settlement?.finish(end, status, this.context.isPreflight);
+    this.bill = undefined;
+    bill?.finish(end, status, this.context.isPreflight);
   }
 
   private keepPayment(decision: Decision, askedAtMs: number): Decision {
@@ -64,8 +64,8 @@ export class TrackedRequest implements OpenRequest {
   private addPayment(paidAtMs: number): void {
     const { service, statuses: claims } = this.context;
     const { limiter, notices, now } = this.pipeline;
-    if (this.settlement) this.settlement.add({ claims, paidAtMs });
-    else this.settlement = new Settlement(service, limiter, notices, now, { claims, paidAtMs });
+    if (this.bill) this.bill.add({ claims, paidAtMs });
+    else this.bill = new Bill(service, limiter, notices, now, { claims, paidAtMs });
     // The client left while the limiter was being asked.
     if (this.isFinished) this.finish('not-forwarded');
   }

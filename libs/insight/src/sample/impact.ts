@@ -10,7 +10,7 @@ import {
   commonestKind,
   subsample,
   whyTooSmall,
-  type CallerKind,
+  type SampledKind,
   type Subsample,
   type Sample,
 } from './sample';
@@ -93,7 +93,7 @@ function changedRules(before: readonly Rule[], after: readonly Rule[]): Rule[] {
 /** A rule that can't be judged in one version is left out of both, or its absence would pass for a change. */
 function findUnjudged(
   { proposed, live, sample }: ImpactInput,
-  kind: CallerKind,
+  kind: SampledKind,
 ): { unjudged: Impact['unjudged']; without: (policy: ServicePolicy) => ServicePolicy } {
   const coverage = new SampleCoverage(sample, live);
   const nameOf = ({ service }: ServicePolicy, { name }: Rule): string =>

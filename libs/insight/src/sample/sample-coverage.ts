@@ -1,9 +1,9 @@
 import { isSecretHeader, type Rule, type ServicePolicy } from '@weir/policy';
 import { isDeepStrictEqual } from 'node:util';
 import { namesInRules } from '../names-in-rules';
-import { kindsOf, type CallerKind, type Sample } from './sample';
+import { kindsOf, type SampledKind, type Sample } from './sample';
 
-const NOUNS: Record<CallerKind, string> = { apiKey: 'API key', user: 'user', ip: 'address' };
+const NOUNS: Record<SampledKind, string> = { apiKey: 'API key', user: 'user', ip: 'address' };
 
 /** Whether a sample made under the earlier document lacks something that one made under the later holds. */
 export function samplesFewerFields(earlier: ServicePolicy | undefined, later: ServicePolicy): boolean {
@@ -35,7 +35,7 @@ export class SampleCoverage {
   }
 
   /** Undefined for a rule that can be judged on a subsample of that kind of caller. */
-  whyUnjudged(rule: Rule, policy: ServicePolicy, kind: CallerKind): string | undefined {
+  whyUnjudged(rule: Rule, policy: ServicePolicy, kind: SampledKind): string | undefined {
     if (rule.unit !== undefined) return `The sample doesn't hold what requests cost in ${rule.unit}.`;
     return (
       this.missingFact(rule, policy) ?? this.changedIdentity(rule, policy) ?? this.partialCount(rule, kind)
@@ -69,7 +69,7 @@ export class SampleCoverage {
     );
   }
 
-  private partialCount(rule: Rule, kind: CallerKind): string | undefined {
+  private partialCount(rule: Rule, kind: SampledKind): string | undefined {
     const kinds = kindsOf(rule);
     if (this.sample.floor === 0 || kinds.includes(kind)) return undefined;
     return kinds[0]

@@ -10,7 +10,7 @@ export const MIN_REQUESTS = 100;
 const MIN_SAMPLED_CALLERS = 20;
 
 const CALLER_KINDS = ['apiKey', 'user', 'ip'] as const;
-export type CallerKind = (typeof CALLER_KINDS)[number];
+export type SampledKind = (typeof CALLER_KINDS)[number];
 
 export interface SampleEntry extends ServiceLocation {
   request: SampledRequest;
@@ -34,16 +34,16 @@ export interface Subsample {
 }
 
 /** The kinds of caller for which a subsample holds every request that this rule's counters saw. */
-export function kindsOf({ by }: Rule): CallerKind[] {
+export function kindsOf({ by }: Rule): SampledKind[] {
   return CALLER_KINDS.filter((kind) => by.some((source) => source.kind === kind));
 }
 
-export function commonestKind(rules: readonly Rule[]): CallerKind {
-  const votes = (kind: CallerKind): number => rules.filter((rule) => kindsOf(rule).includes(kind)).length;
-  return CALLER_KINDS.reduce<CallerKind>((best, kind) => (votes(kind) > votes(best) ? kind : best), 'ip');
+export function commonestKind(rules: readonly Rule[]): SampledKind {
+  const votes = (kind: SampledKind): number => rules.filter((rule) => kindsOf(rule).includes(kind)).length;
+  return CALLER_KINDS.reduce<SampledKind>((best, kind) => (votes(kind) > votes(best) ? kind : best), 'ip');
 }
 
-export function subsample({ entries: all, floor }: Sample, kind: CallerKind): Subsample {
+export function subsample({ entries: all, floor }: Sample, kind: SampledKind): Subsample {
   const addresses = new CallerCache();
   const callers = new Set<string>();
   const entries = all.filter(({ request: { ip, user, key } }) => {

@@ -15,7 +15,7 @@ import { LeaseKeeper } from './leases/lease-keeper';
 import { LeasedLimit } from './leases/leased-limit';
 import type { Payment } from './leases/payment';
 import { PendingClaim } from './leases/pending-claim';
-import { PendingRequest, type RequestContext } from './leases/pending-request';
+import { PendingRequest, type PendingRequestContext } from './leases/pending-request';
 import { Charges } from './outage/charges';
 import type { OutageContext } from './outage/circuit-breaker';
 import { CircuitBreakers } from './outage/circuit-breakers';
@@ -52,7 +52,7 @@ export class RedisLimiter implements Limiter {
   private readonly totals = { storeCalls: 0, storeFailures: 0, fallbackDecisions: 0 };
   private readonly namespaces = new CounterNamespaces<Counter>();
   private readonly waitingClaims = new FairShare(MAX_WAITING_CLAIMS);
-  private readonly context: RequestContext & OutageContext;
+  private readonly context: PendingRequestContext & OutageContext;
   private readonly breakers: CircuitBreakers;
   private readonly table: CounterTable;
   private readonly tableFull: ThrottledWarning;

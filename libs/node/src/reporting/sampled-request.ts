@@ -3,7 +3,7 @@ import type { Service } from '@weir/engine';
 import { namesInRules } from '@weir/insight';
 import {
   concealPath,
-  detached,
+  unsliced,
   formatAddress,
   isSecretHeader,
   ownValue,
@@ -40,7 +40,7 @@ export function sampledRequest(
   return {
     atMs,
     method: method && truncated(method),
-    path: target && detached(concealPath(target)),
+    path: target && unsliced(concealPath(target)),
     ip: address === undefined ? undefined : formatAddress(address),
     user: identity.user()?.name.slice('user:'.length),
     key: identity.apiKey()?.name.slice('apiKey:'.length),
@@ -91,7 +91,7 @@ function valuesOf(names: string[], read: (name: string) => string | undefined): 
 }
 
 function truncated(text: string): string {
-  return detached(text.slice(0, MAX_TEXT));
+  return unsliced(text.slice(0, MAX_TEXT));
 }
 
 function listed<Item>(items: Item[]): Item[] | undefined {

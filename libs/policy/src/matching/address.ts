@@ -1,11 +1,11 @@
 import ipaddr from 'ipaddr.js';
 
 /** IPv4 as a signed 32-bit number, which costs no allocation; IPv6 as a bigint. */
-export type Address = number | bigint;
+export type IpAddress = number | bigint;
 
 export interface AddressRange {
   /** The range's first address. */
-  base: Address;
+  base: IpAddress;
   prefixLength: number;
 }
 
@@ -19,7 +19,7 @@ const IPV4 = /^(\d{1,3})\.(\d{1,3})\.(\d{1,3})\.(\d{1,3})$/;
 const WRAPPED = /^\[(.+)\](?::\d{1,5})?$|^((?:::ffff:)?[\d.]+\.\d+):\d{1,5}$/i;
 
 /** Takes an address as sockets and load balancers write it: also quoted, in brackets, with port or zone. */
-export function parseAddress(text: string): Address | undefined {
+export function parseAddress(text: string): IpAddress | undefined {
   if (text.length > MAX_LENGTH) return undefined;
   const plain = parseIpv4(text);
   if (plain !== undefined) return plain;
@@ -55,7 +55,7 @@ export function formatRange({ base, prefixLength }: AddressRange): string {
   return prefixLength === widthOf(base) ? formatAddress(base) : `${formatAddress(base)}/${prefixLength}`;
 }
 
-export function formatAddress(address: Address): string {
+export function formatAddress(address: IpAddress): string {
   if (typeof address === 'number') {
     return `${address >>> 24}.${(address >>> 16) & 255}.${(address >>> 8) & 255}.${address & 255}`;
   }
@@ -66,35 +66,35 @@ export function formatAddress(address: Address): string {
 }
 
 /** Every range that holds the address, as `formatRange` writes it. */
-export function enclosingRanges(address: Address): string[] {
+export function enclosingRanges(address: IpAddress): string[] {
   return Array.from({ length: widthOf(address) + 1 }, (_, length) =>
     formatRange(rangeAround(address, length)),
   );
 }
 
 /** The range that counts as one caller: an IPv4 address alone, or an IPv6 address's /64. */
-export function subscriberOf(address: Address): AddressRange {
+export function subscriberOf(address: IpAddress): AddressRange {
   return rangeAround(address, Math.min(widthOf(address), SUBSCRIBER_PREFIX_LENGTH));
 }
 
 /** The bits that all addresses of a range share. */
-export function prefixOf(address: Address, prefixLength: number): Address {
+export function prefixOf(address: IpAddress, prefixLength: number): IpAddress {
   if (typeof address === 'bigint') return address >> BigInt(128 - prefixLength);
   return prefixLength === 0 ? 0 : address >> (32 - prefixLength);
 }
 
-function rangeAround(address: Address, prefixLength: number): AddressRange {
+function rangeAround(address: IpAddress, prefixLength: number): AddressRange {
   const prefix = prefixOf(address, prefixLength);
   const base =
     typeof prefix === 'bigint' ? prefix << BigInt(128 - prefixLength) : prefix << (32 - prefixLength);
   return { base, prefixLength };
 }
 
-function widthOf(address: Address): number {
+function widthOf(address: IpAddress): number {
   return typeof address === 'number' ? 32 : 128;
 }
 
-function parseBare(text: string): Address | undefined {
+function parseBare(text: string): IpAddress | undefined {
   if (!text.includes(':')) return parseIpv4(text);
   if (text.includes('%') || !ipaddr.IPv6.isValid(text)) return undefined;
   const address = ipaddr.IPv6.parse(text).parts.reduce((sum, group) => (sum << 16n) | BigInt(group), 0n);

@@ -1,4 +1,4 @@
-import { formatRange, parseAddress, subscriberOf, type Address } from './address';
+import { formatRange, parseAddress, subscriberOf, type IpAddress } from './address';
 import { combinedName, readableValue } from './caller-names';
 import {
   countedHost,
@@ -8,12 +8,12 @@ import {
   isHostHeader,
 } from './header-spellings';
 import { fingerprint, type Digest } from './secrets';
-import { detached } from './text';
+import { unsliced } from './text';
 
 export interface Caller {
   readonly name: string;
   /** For a caller by address: the whole address, of which the name may keep only the /64. */
-  readonly address: Address | undefined;
+  readonly address: IpAddress | undefined;
   /** For a header value with several spellings: their names by fingerprint, the one that was sent first. */
   readonly aliases?: readonly string[];
   /** For credentials: this caller under the name of each usual spelling, the canonical one first. */
@@ -51,9 +51,9 @@ export class CallerCache {
     if (known) return known;
     const address = parseAddress(written);
     if (address === undefined) return undefined;
-    const caller = { name: detached(`ip:${formatRange(subscriberOf(address))}`), address };
+    const caller = { name: unsliced(`ip:${formatRange(subscriberOf(address))}`), address };
     this.reserve(ENTRY_BYTES + written.length + caller.name.length);
-    this.addresses.set(detached(written), caller);
+    this.addresses.set(unsliced(written), caller);
     return caller;
   }
 
@@ -64,9 +64,9 @@ export class CallerCache {
     if (known) return known;
 
     const spelling = isSecret ? fingerprint(value, this.digest) : readableValue(value, this.digest);
-    const caller = callerNamed(detached(prefix + spelling));
+    const caller = callerNamed(unsliced(prefix + spelling));
     this.reserve(ENTRY_BYTES + 2 * value.length + caller.name.length);
-    this.tableIn(tables, prefix).set(detached(value), caller);
+    this.tableIn(tables, prefix).set(unsliced(value), caller);
     return caller;
   }
 
@@ -79,7 +79,7 @@ export class CallerCache {
 
     const isHost = isHostHeader(header);
     const spellings = isHost ? [countedHost(value), hostWithPort(value)] : credentialSpellings(value);
-    const nameOf = (spelling: string): string => detached(prefix + fingerprint(spelling, this.digest));
+    const nameOf = (spelling: string): string => unsliced(prefix + fingerprint(spelling, this.digest));
     const names = spellings.map(nameOf);
     const aliases = [...new Set([names[spellings.indexOf(value)] ?? nameOf(value), ...names])];
     const callerOf = (name: string): Caller => ({ name, address: undefined, aliases });
@@ -87,7 +87,7 @@ export class CallerCache {
       ? callerOf(this.byValue(prefix, spellings[0]!, isSecret).name)
       : { ...callerOf(names[0]!), spellings: names.map(callerOf) };
     this.reserve(2 * value.length + (1 + aliases.length) * (ENTRY_BYTES + names[0]!.length));
-    this.tableIn(this.spelled, table).set(detached(value), caller);
+    this.tableIn(this.spelled, table).set(unsliced(value), caller);
     return caller;
   }
 

@@ -2,7 +2,7 @@ import type { RuleMatch } from '../service-policy';
 import { hasSpellings, hostWithPort, isHostHeader } from './header-spellings';
 import { parsePathPattern } from './path-pattern';
 import { PathTree } from './path-tree';
-import type { Reading } from './readings';
+import type { PathReading } from './readings';
 import { linesOf, METHOD_OVERRIDES, ownValue, type RequestFacts } from './request';
 import { fingerprint, isFingerprint } from './secrets';
 import type { RequestIdentity } from './request-identity';
@@ -35,12 +35,12 @@ export class Conditions {
     this.attributes = expectedValuesOf(attributes);
   }
 
-  mismatch(identity: RequestIdentity, reading: Reading | undefined): Mismatch | undefined {
+  mismatch(identity: RequestIdentity, reading: PathReading | undefined): Mismatch | undefined {
     if (this.methods && !hasMethod(identity.request, this.methods)) return WRONG_METHOD;
     return this.mismatchBesideMethod(identity, reading);
   }
 
-  mismatchBesideMethod(identity: RequestIdentity, reading: Reading | undefined): Mismatch | undefined {
+  mismatchBesideMethod(identity: RequestIdentity, reading: PathReading | undefined): Mismatch | undefined {
     const { request } = identity;
     if (reading && this.except?.find(reading).length) return EXCEPTED;
     for (const expected of this.headers) {

@@ -2,19 +2,19 @@ import type { CallerSource, Rule } from '../service-policy';
 import { callerNamed, type Caller } from './caller-cache';
 import { EVERYBODY, namePrefixOf } from './caller-names';
 import { parsePathPattern } from './path-pattern';
-import type { Reading } from './readings';
+import type { PathReading } from './readings';
 import { ownValue } from './request';
 import { isFingerprint, isSecretHeader } from './secrets';
 import { IDENTITY_WARNINGS, type RequestIdentity } from './request-identity';
 
 /** What a rule's `by` needs besides the identity. */
 export interface MatchContext {
-  readonly reading: Reading | undefined;
+  readonly reading: PathReading | undefined;
   /** The instance that would serve the request, for `by: upstream`. */
   readonly upstream: string | undefined;
 }
 
-interface Part {
+interface CountedSource {
   kind: CallerSource['kind'];
   name: string;
   prefix: string;
@@ -29,12 +29,12 @@ const ALL = callerNamed(EVERYBODY);
 export class CountedBy {
   readonly usesPath: boolean;
   readonly usesUpstream: boolean;
-  private readonly first: Part;
-  private readonly others: Part[];
+  private readonly first: CountedSource;
+  private readonly others: CountedSource[];
 
   constructor({ by, match }: Rule) {
     const { segments } = parsePathPattern(match.path ?? '/');
-    const partOf = (source: CallerSource): Part => {
+    const partOf = (source: CallerSource): CountedSource => {
       const name = 'name' in source ? source.name : '';
       const segment = segments.findIndex((each) => 'parameter' in each && each.parameter === name);
       const isCredential = isSecretHeader(name, { bearer: true });
@@ -70,7 +70,7 @@ export class CountedBy {
 
   /** The first part that the request doesn't give itself. The peer's address doesn't count: it may be a gateway's. */
   missingSource(identity: RequestIdentity, matchContext: MatchContext): CallerSource | undefined {
-    const isMissing = (part: Part): boolean =>
+    const isMissing = (part: CountedSource): boolean =>
       part.kind === 'ip' ? !identity.request.stated?.ip : !valueOf(part, identity, matchContext);
     return isMissing(this.first) ? this.first : this.others.find(isMissing);
   }
@@ -81,7 +81,11 @@ function fallBack(identity: RequestIdentity): Caller {
   return identity.address();
 }
 
-function valueOf(part: Part, identity: RequestIdentity, matchContext: MatchContext): Caller | undefined {
+function valueOf(
+  part: CountedSource,
+  identity: RequestIdentity,
+  matchContext: MatchContext,
+): Caller | undefined {
   switch (part.kind) {
     case 'ip':
       return identity.address();
@@ -110,6 +114,10 @@ function valueOf(part: Part, identity: RequestIdentity, matchContext: MatchConte
   }
 }
 
-function named(part: Part, identity: RequestIdentity, value: string | undefined): Caller | undefined {
+function named(
+  part: CountedSource,
+  identity: RequestIdentity,
+  value: string | undefined,
+): Caller | undefined {
   return value ? identity.identityContext.callers.byValue(part.prefix, value, false) : undefined;
 }

@@ -39,5 +39,5 @@ export {
   type IdentityContext,
 } from './request-identity';
 export { resolveDotSegments } from './target';
-export { detached } from './text';
+export { unsliced } from './text';
 export { callerForms, readCaller, type CallerKind } from './typed-caller';

@@ -1,5 +1,5 @@
 import type { PathPattern } from './path-pattern';
-import type { Reading } from './readings';
+import type { PathReading } from './readings';
 
 const NOTHING: readonly never[] = [];
 
@@ -23,7 +23,7 @@ export class PathTree<Value> {
   }
 
   /** The value of every pattern that fits; along one branch, shorter patterns first. */
-  find(reading: Reading, depth = 0): readonly Value[] {
+  find(reading: PathReading, depth = 0): readonly Value[] {
     const here = this.takingTheRest ?? NOTHING;
     const segment = depth < reading.length ? reading[depth] : undefined;
     if (segment === undefined) return joined(here, this.ending);

@@ -1,8 +1,8 @@
-import { prefixOf, type Address, type AddressRange } from './address';
+import { prefixOf, type IpAddress, type AddressRange } from './address';
 
 interface Level<Value> {
   prefixLength: number;
-  values: Map<Address, Value>;
+  values: Map<IpAddress, Value>;
 }
 
 const always = (): boolean => true;
@@ -38,7 +38,7 @@ export class RangeMap<Value> {
 
   /** Whether the address, or its whole network of `networkLength` bits, lies in a range whose value `counts`. */
   covers(
-    address: Address | undefined,
+    address: IpAddress | undefined,
     counts: (value: Value) => boolean = always,
     networkLength: number = 128,
   ): boolean {
@@ -51,7 +51,7 @@ export class RangeMap<Value> {
     return false;
   }
 
-  private levelsFor(address: Address): Level<Value>[] {
+  private levelsFor(address: IpAddress): Level<Value>[] {
     return typeof address === 'number' ? this.ipv4 : this.ipv6;
   }
 

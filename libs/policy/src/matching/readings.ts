@@ -3,20 +3,20 @@ import { pathOf, resolvePath } from './target';
 import { bytesOfEscapes, textOfBytes } from './text';
 
 /** A path as some server understands it: its segments, unescaped, without the empty ones. */
-export type Reading = readonly string[];
+export type PathReading = readonly string[];
 
-type Step = (path: string) => string;
+type PathTransform = (path: string) => string;
 
-const backslashes: Step = (path) => path.replaceAll('\\', '/');
-const escapedSlashes: Step = (path) => path.replace(/%2f/gi, '/');
-const escapedBackslashes: Step = (path) => path.replace(/%5c/gi, '/');
-const withoutParameters: Step = (path) => path.replace(/;[^/]*/g, '');
-const upToSemicolon: Step = (path) => path.replace(/;.*/s, '');
-const mergedSlashes: Step = (path) => path.replace(/\/{2,}/g, '/');
-const withoutAuthority: Step = (path) => path.replace(/^\/{2,}[^/]*\/?/, '/');
+const backslashes: PathTransform = (path) => path.replaceAll('\\', '/');
+const escapedSlashes: PathTransform = (path) => path.replace(/%2f/gi, '/');
+const escapedBackslashes: PathTransform = (path) => path.replace(/%5c/gi, '/');
+const withoutParameters: PathTransform = (path) => path.replace(/;[^/]*/g, '');
+const upToSemicolon: PathTransform = (path) => path.replace(/;.*/s, '');
+const mergedSlashes: PathTransform = (path) => path.replace(/\/{2,}/g, '/');
+const withoutAuthority: PathTransform = (path) => path.replace(/^\/{2,}[^/]*\/?/, '/');
 
 /** What families of servers do to a path before they route it. A fixed list bounds the work of any target. */
-const SERVER_NORMALIZATIONS: readonly (readonly Step[])[] = [
+const SERVER_NORMALIZATIONS: readonly (readonly PathTransform[])[] = [
   [], // Express, Go
   [backslashes], // Node's `url.parse`
   [backslashes, withoutAuthority, resolvePath], // `new URL(target, base)`
@@ -37,10 +37,10 @@ const QUESTION_MARK = 0x3f;
 
 // Routing and matching ask about the same target one after the other.
 let lastTarget = '/';
-let lastReadings: readonly Reading[] = [[]];
+let lastReadings: readonly PathReading[] = [[]];
 
 /** Every way in which common servers read a target's path. Nearly always there is one. */
-export function readingsOf(target: string): readonly Reading[] {
+export function readingsOf(target: string): readonly PathReading[] {
   if (target !== lastTarget) {
     lastReadings = PLAIN.test(target) ? [plainSegments(target)] : allReadings(pathOf(target));
     lastTarget = target;
@@ -48,7 +48,7 @@ export function readingsOf(target: string): readonly Reading[] {
   return lastReadings;
 }
 
-function plainSegments(target: string): Reading {
+function plainSegments(target: string): PathReading {
   // Sized for the usual path, since growing an array costs more than shortening it.
   const segments = ['', '', '', ''];
   let count = 0;
@@ -66,7 +66,7 @@ function plainSegments(target: string): Reading {
   return segments;
 }
 
-function allReadings(path: string): Reading[] {
+function allReadings(path: string): PathReading[] {
   const paths = new Set<string>();
   for (const sent of new Set([path.replace(/#.*/s, ''), path])) {
     // Weir's proxy forwards the resolved path; another gateway may forward it as it was sent.
@@ -79,11 +79,11 @@ function allReadings(path: string): Reading[] {
   return [...paths].map(unescapedSegments);
 }
 
-function follow(steps: readonly Step[], path: string): string {
+function follow(steps: readonly PathTransform[], path: string): string {
   return steps.reduce((result, step) => step(result), path);
 }
 
-function unescapedSegments(path: string): Reading {
+function unescapedSegments(path: string): PathReading {
   // Keeps one segment more than a pattern can have, so that a longer path doesn't match as an exact one.
   return mergedSlashes(path)
     .split('/', MAX_PATTERN_SEGMENTS + 2)

@@ -2,17 +2,17 @@ import type { ServicePolicy } from '../service-policy';
 import { canonicalHost } from './host';
 import { parsePathPattern } from './path-pattern';
 import { PathTree } from './path-tree';
-import { readingsOf, type Reading } from './readings';
-import { detached } from './text';
+import { readingsOf, type PathReading } from './readings';
+import { unsliced } from './text';
 
-interface Route<Target> {
+interface PrefixRoute<Target> {
   /** The target in a list of one, which `find` returns without allocating. */
   asList: readonly [Target];
   depth: number;
 }
 
 interface VirtualHost<Target> {
-  byPrefix: PathTree<Route<Target>>;
+  byPrefix: PathTree<PrefixRoute<Target>>;
   /** The answer for every path, while the host has no prefix but `/`. */
   catchAll: readonly Target[] | undefined;
   hasPrefixes: boolean;
@@ -74,13 +74,16 @@ export class Routes<Target> {
     if (!virtualHost) {
       virtualHost = this.virtualHosts.get(canonicalHost(host) ?? '') ?? this.anyHost;
       if (this.byHostHeader.size >= MAX_CACHED_HOSTS) this.byHostHeader.clear();
-      if (host.length <= MAX_CACHED_HOST_LENGTH) this.byHostHeader.set(detached(host), virtualHost);
+      if (host.length <= MAX_CACHED_HOST_LENGTH) this.byHostHeader.set(unsliced(host), virtualHost);
     }
     return virtualHost;
   }
 }
 
-function routeOf<Target>(virtualHost: VirtualHost<Target>, reading: Reading = []): Route<Target> | undefined {
+function routeOf<Target>(
+  virtualHost: VirtualHost<Target>,
+  reading: PathReading = [],
+): PrefixRoute<Target> | undefined {
   const routes = virtualHost.byPrefix.find(reading);
   return routes[routes.length - 1];
 }

@@ -5,7 +5,7 @@ import { appended } from './lists';
 import { Overrides } from './overrides';
 import { parsePathPattern, takesEveryPath } from './path-pattern';
 import { PathTree } from './path-tree';
-import { readingsOf, type Reading } from './readings';
+import { readingsOf, type PathReading } from './readings';
 import { preflightMethodOf } from './request';
 import { RequestIdentity } from './request-identity';
 
@@ -21,7 +21,7 @@ export interface CompiledRule<Entry> {
 
 export interface Match<Entry> {
   readonly compiled: CompiledRule<Entry>;
-  readonly reading: Reading | undefined;
+  readonly reading: PathReading | undefined;
   upstream: string | undefined;
 }
 
@@ -137,7 +137,7 @@ function withMatches<Entry>(
   start: number,
   candidates: readonly CompiledRule<Entry>[],
   identity: RequestIdentity,
-  reading: Reading | undefined,
+  reading: PathReading | undefined,
 ): Match<Entry>[] {
   for (const compiled of candidates) {
     if (compiled.conditions.mismatch(identity, reading)) continue;

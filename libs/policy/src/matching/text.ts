@@ -21,6 +21,6 @@ export function bytesOfEscapes(escaped: string): string {
 }
 
 /** A copy that is safe to cache. V8 makes a substring a view, which would hold its whole request in memory. */
-export function detached(text: string): string {
+export function unsliced(text: string): string {
   return JSON.parse(JSON.stringify(text)) as string;
 }

@@ -1,7 +1,7 @@
 import { waitFor } from '@weir/testing';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from 'undici';
-import type { Stage } from './stage';
+import type { Testbed } from './testbed';
 
 const EVERY_MS = 500;
 const SERVICE = '/tenants/default/services/changing';
@@ -12,13 +12,13 @@ const quota = (service: string, amount: number) => ({
 });
 
 /** Keeps publishing versions of a second service, whatever happens. */
-export class Publisher {
+export class VersionPublisher {
   readonly failures: string[] = [];
   private readonly acknowledged: number[] = [];
   private stopped = false;
   private readonly running: Promise<void>;
 
-  constructor(private readonly stage: Stage) {
+  constructor(private readonly testbed: Testbed) {
     this.running = this.run();
   }
 
@@ -29,7 +29,7 @@ export class Publisher {
 
   /** Every version whose publish was acknowledged is in the history, and every worker runs the last. */
   async expectNothingLost(): Promise<void> {
-    const { plane, nodes } = this.stage;
+    const { plane, nodes } = this.testbed;
     expect(this.acknowledged).not.toEqual([]);
     for (const version of this.acknowledged) {
       const { state } = await plane.api.must('GET', `${SERVICE}/versions/${version}`);
@@ -42,7 +42,7 @@ export class Publisher {
 
   private async run(): Promise<void> {
     for (let amount = 1; !this.stopped; amount++) {
-      await this.stage.plane.api.publish(quota('changing', amount)).then(
+      await this.testbed.plane.api.publish(quota('changing', amount)).then(
         (version) => this.acknowledged.push(version),
         (error) => this.failures.push(String(error)),
       );
@@ -52,7 +52,7 @@ export class Publisher {
 }
 
 /** For each of so many publishes, the time from its call until every worker answers by the new limit. */
-export async function timePublishes({ plane, nodes }: Stage, count: number): Promise<number[]> {
+export async function timePublishes({ plane, nodes }: Testbed, count: number): Promise<number[]> {
   const versions = '/tenants/default/services/timed/versions';
   const look = JSON.stringify({ service: 'timed', cost: 0 });
   async function limitAt(worker: Client) {

@@ -11,9 +11,9 @@ import {
   type Span,
 } from './checks';
 import { chance, long, pace, percentile, report } from './pace';
-import { Publisher } from './publisher';
-import { BUCKET, LEDGER, RULES, type Stage } from './stage';
-import { latencyOf, type Exchange, type Traffic } from './traffic';
+import { VersionPublisher } from './publisher';
+import { BUCKET, LEDGER, RULES, type Testbed } from './testbed';
+import { latencyOf, type SentRequest, type LoadGenerator } from './traffic';
 
 const now = () => performance.now();
 const DAY_MS = 86_400_000;
@@ -31,11 +31,14 @@ interface Outage {
 }
 
 /** Runs `faults` under traffic and publishes, then checks everything that those faults don't excuse. */
-export async function endure(stage: Stage, faults: (scenario: Scenario) => Promise<unknown>): Promise<void> {
-  const traffic = stage.traffic();
-  const publisher = new Publisher(stage);
-  const scenario = new Scenario(stage, traffic);
-  let exchanges: Exchange[];
+export async function runScenario(
+  testbed: Testbed,
+  faults: (scenario: Scenario) => Promise<unknown>,
+): Promise<void> {
+  const traffic = testbed.traffic();
+  const publisher = new VersionPublisher(testbed);
+  const scenario = new Scenario(testbed, traffic);
+  let exchanges: SentRequest[];
   try {
     await traffic.runFor(pace.calmMs * (1 + chance('start') / 2));
     await faults(scenario);
@@ -43,10 +46,10 @@ export async function endure(stage: Stage, faults: (scenario: Scenario) => Promi
   } finally {
     [exchanges] = await Promise.all([traffic.stop(), publisher.stop()]);
   }
-  await scenario.judge(exchanges);
+  await scenario.verify(exchanges);
   if (!scenario.excusesPublishes) expect(publisher.failures).toEqual([]);
   await publisher.expectNothingLost();
-  if (long) scenario.judgeSpeed(exchanges);
+  if (long) scenario.verifySpeed(exchanges);
 }
 
 /** Notes when each fault struck, since a fault excuses only the requests that it met. */
@@ -64,8 +67,8 @@ class Scenario {
   private emptiedAt = 0;
 
   constructor(
-    private readonly stage: Stage,
-    private readonly traffic: Traffic,
+    private readonly testbed: Testbed,
+    private readonly traffic: LoadGenerator,
   ) {}
 
   /** For ending a process that has requests in flight. */
@@ -78,7 +81,7 @@ class Scenario {
     this.strikes.push(struck);
     if (emptied) this.emptiedAt = struck.from;
     if (forMs) {
-      await this.stage.untilStoreIs('away');
+      await this.testbed.untilStoreIs('away');
       await sleep(LEASE_MS);
       const from = now();
       await this.traffic.runFor(forMs * (1 + chance('length') / 4));
@@ -88,11 +91,11 @@ class Scenario {
     const mendedAt = now();
     // A failover can be over before a node has given up on the old server.
     await this.traffic.runFor(200);
-    await this.stage.untilStoreIs('there');
+    await this.testbed.untilStoreIs('there');
     this.outages.push({ from: struck.from, to: now(), mendedAt, silent });
   }
 
-  async judge(exchanges: Exchange[]): Promise<void> {
+  async verify(exchanges: SentRequest[]): Promise<void> {
     const of = (name: string) => exchanges.filter(({ flow }) => flow === name);
     const failed = exchanges.filter((exchange) => !this.isProper(exchange));
     const resumedMs = this.outages.map(({ to, mendedAt }) => {
@@ -105,12 +108,12 @@ class Scenario {
 
     expect(tally(failed.filter((exchange) => !touches(exchange, this.kills)))).toEqual({});
     expect(malformed(exchanges)[0]).toBeUndefined();
-    expect(tally(misdelivered(exchanges, this.stage.arrivals))).toEqual({});
-    this.judgeLimits(of);
-    for (const ledger of ['quiet', 'busy']) await this.judgeLedger(ledger, of(ledger));
+    expect(tally(misdelivered(exchanges, this.testbed.arrivals))).toEqual({});
+    this.verifyLimits(of);
+    for (const ledger of ['quiet', 'busy']) await this.verifyLedger(ledger, of(ledger));
   }
 
-  judgeSpeed(exchanges: Exchange[]): void {
+  verifySpeed(exchanges: SentRequest[]): void {
     if (this.outages.length === 0) return;
     const waits = this.outages
       .filter(({ silent }) => silent)
@@ -122,13 +125,13 @@ class Scenario {
     for (const ms of Object.values(this.figures)) expect(ms).toBeLessThan(5000);
   }
 
-  private isProper(exchange: Exchange): boolean {
+  private isProper(exchange: SentRequest): boolean {
     const { flow, status } = exchange;
     if (status === 503) return flow === 'deny' && touches(exchange, this.outages);
     return status === 200 || (status === 429 && flow !== 'quiet' && flow !== 'busy');
   }
 
-  private judgeLimits(of: (flow: string) => Exchange[]): void {
+  private verifyLimits(of: (flow: string) => SentRequest[]): void {
     const { outages, blackouts } = this;
     const statuses = (flow: string, span: Span) =>
       new Set(within(of(flow), span).map(({ status }) => status));
@@ -152,7 +155,7 @@ class Scenario {
   }
 
   /** Each admitted request was charged once, but for those that a fault caught on their way and for lost leases. */
-  private async judgeLedger(ledger: string, exchanges: Exchange[]): Promise<void> {
+  private async verifyLedger(ledger: string, exchanges: SentRequest[]): Promise<void> {
     const moments = [...this.kills, ...this.strikes];
     const caught = exchanges.filter((exchange) => touches(exchange, moments)).length;
     // A lease follows demand, and is at most twice what its 100 ms are expected to need.
@@ -160,7 +163,7 @@ class Scenario {
     const passed = admitted(exchanges).filter(({ sentAt }) => sentAt > this.emptiedAt).length;
     // Leases that are out count as used.
     await sleep(pace.calmMs / 2);
-    const charged = await this.stage.charged(ledger, this.traffic.caller);
+    const charged = await this.testbed.charged(ledger, this.traffic.caller);
     const refilled = Math.ceil(((now() - exchanges[0].sentAt) * LEDGER.amount) / (LEDGER.days * DAY_MS));
     expect(charged).toBeGreaterThanOrEqual(passed - caught - refilled);
     expect(charged).toBeLessThanOrEqual(passed + caught + leases + 1);

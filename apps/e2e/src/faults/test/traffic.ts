@@ -10,7 +10,7 @@ export interface Flow {
 }
 
 /** One request, as its client saw it. Times are `performance.now()`. */
-export interface Exchange {
+export interface SentRequest {
   id: string;
   flow: string;
   method: 'GET' | 'POST';
@@ -27,12 +27,12 @@ const TIMEOUT_MS = 20_000;
 const STALL_MS = 25;
 
 /** One caller's GETs and POSTs at fixed rates, which don't slow down when the answers do. */
-export class Traffic {
+export class LoadGenerator {
   readonly caller = randomUUID();
   /** When this process, which is the client and the upstream, stood still; and as long again, for the backlog. */
   readonly stalls: { from: number; to: number }[] = [];
   private readonly agent = new Agent({ connections: CONNECTIONS, headersTimeout: TIMEOUT_MS });
-  private readonly exchanges: Promise<Exchange>[] = [];
+  private readonly exchanges: Promise<SentRequest>[] = [];
   private readonly timer: NodeJS.Timeout;
   private readonly inFlight: Record<string, number> = {};
 
@@ -73,14 +73,18 @@ export class Traffic {
   }
 
   /** Waits for the answers still to come. */
-  async stop(): Promise<Exchange[]> {
+  async stop(): Promise<SentRequest[]> {
     clearInterval(this.timer);
     const exchanges = await Promise.all(this.exchanges);
     await this.agent.destroy();
     return exchanges;
   }
 
-  private async send({ name, url }: Flow, method: Exchange['method'], dueAt: number): Promise<Exchange> {
+  private async send(
+    { name, url }: Flow,
+    method: SentRequest['method'],
+    dueAt: number,
+  ): Promise<SentRequest> {
     const id = randomUUID();
     const { origin, pathname: path } = new URL(url);
     const sentAt = performance.now();
@@ -100,4 +104,4 @@ export class Traffic {
   }
 }
 
-export const latencyOf = ({ dueAt, endedAt }: Exchange): number => endedAt - dueAt;
+export const latencyOf = ({ dueAt, endedAt }: SentRequest): number => endedAt - dueAt;

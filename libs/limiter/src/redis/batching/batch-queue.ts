@@ -3,7 +3,7 @@ import { BatchReply, encodeBatch } from '../protocol/encoding';
 import type { Receipt } from '../protocol/operations';
 import { StoreError, type Store } from '../protocol/store';
 import { replyTimeout, type Clock } from './clock';
-import { FairQueue } from './fair-queue';
+import { FairOperationQueue } from './fair-queue';
 import type { Batch, Failure, QueuedOperation } from './queued-operation';
 import { Receipts } from './receipts';
 
@@ -29,7 +29,7 @@ export interface BatchingContext {
 
 /** Sends one partition's operations in batches, and ends every wait within the timeout. */
 export class BatchQueue {
-  private readonly queue = new FairQueue();
+  private readonly queue = new FairOperationQueue();
   private readonly receipts: Receipts;
   /** The batches that have had neither a reply nor an error. */
   private readonly sent = new Set<Batch>();

@@ -1,7 +1,7 @@
 import type { QueuedOperation } from './queued-operation';
 
 /** Tenants take turns, so that one's flood delays no other. Within a tenant, and so for each counter, order is kept. */
-export class FairQueue {
+export class FairOperationQueue {
   size = 0;
   /** In the order of their turns. */
   private readonly tenants = new Map<string, { entries: QueuedOperation[]; next: number }>();

@@ -5,7 +5,7 @@ import type { Counter } from './counter';
 import type { Payment } from './payment';
 import { PendingClaim, type ClaimContext, type ClaimOwner } from './pending-claim';
 
-export interface RequestContext extends ClaimContext {
+export interface PendingRequestContext extends ClaimContext {
   readonly stats: Pick<LimiterStats, 'fallbackDecisions'>;
   /** Called once for each request, when it no longer waits for anything. */
   onRequestDone(claims: readonly Claim[]): void;
@@ -25,7 +25,7 @@ export class PendingRequest implements ClaimOwner {
   private cancelTimeout: (() => void) | undefined = undefined;
 
   constructor(
-    readonly context: RequestContext,
+    readonly context: PendingRequestContext,
     private readonly claims: readonly Claim[],
     readonly configEpoch: number,
   ) {}

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Lab, type ControlPlane, type DataPlane } from '../../harness';
 import { startBalancer } from './balancer';
 import { long, nodeSettings } from './pace';
-import { Traffic } from './traffic';
+import { LoadGenerator } from './traffic';
 
 /** Both divide by the three workers, so no share is rounded up. */
 export const BUCKET = { perSecond: 30, burst: 15 };
@@ -26,7 +26,7 @@ export const RULES = {
 };
 
 /** A whole installation: Postgres, a control plane, and nodes of one and of two workers behind the shipped balancer. */
-export class Stage {
+export class Testbed {
   postgres: Postgres;
   plane: ControlPlane;
   nodes: DataPlane[];
@@ -78,13 +78,13 @@ export class Stage {
   }
 
   /** A new caller's requests under every rule. The long form keeps its rate whatever happens. */
-  traffic(): Traffic {
+  traffic(): LoadGenerator {
     const flows = Object.entries(RULES).map(([name, { perSecond }]) => ({
       name,
       url: `${this.url}/${name}`,
       perSecond,
     }));
-    return new Traffic(flows, long ? Infinity : 30);
+    return new LoadGenerator(flows, long ? Infinity : 30);
   }
 
   /** Starts a node that has ended again, on its ports and its data. */
