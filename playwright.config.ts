@@ -24,6 +24,8 @@ export default defineConfig({
   use: {
     viewport: { width: 1280, height: 800 },
     locale: 'en-GB',
+    // The tests make their own certificate.
+    ignoreHTTPSErrors: true,
     actionTimeout: 20_000,
     contextOptions: { reducedMotion: 'reduce' },
     launchOptions: {

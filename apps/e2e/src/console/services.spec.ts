@@ -6,6 +6,7 @@ import { confirm, inspect, press } from './test/screens';
 const perAddress = { name: 'per-address', by: 'ip', limit: '600/min' };
 
 test('every list of a new tenant says what belongs there, and the offered request works', async ({
+  weir,
   tenant,
   signIn,
 }) => {
@@ -24,7 +25,7 @@ test('every list of a new tenant says what belongs there, and the offered reques
   }
 
   execSync(await page.locator('pre').innerText(), {
-    env: { PATH: process.env.PATH, WEIR_TOKEN: ADMIN_TOKEN },
+    env: { PATH: process.env.PATH, WEIR_TOKEN: ADMIN_TOKEN, CURL_CA_BUNDLE: weir.certificate },
     stdio: 'ignore',
   });
   await page.reload();

@@ -1,7 +1,8 @@
 import { test as base, expect, type Page } from '@playwright/test';
 import { csrfHeader, type Role } from '@weir/contracts';
 import { randomBytes } from 'node:crypto';
-import { Lab, type Api, type Everything } from '../../harness';
+import { Lab, type Api } from '../../harness';
+import { startInstallation, type Installation } from './installation';
 
 export { expect };
 export const PASSWORD = 'correct horse battery';
@@ -30,15 +31,13 @@ interface TestFixtures {
   signIn: (role: Role, name?: string) => Promise<Page>;
 }
 
-export const test = base.extend<TestFixtures, { weir: Everything & { upstream: string } }>({
+export const test = base.extend<TestFixtures, { weir: Installation }>({
   weir: [
     // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
     async ({}, use) => {
       const lab = new Lab();
       try {
-        const [postgres, redis, upstream] = [await lab.postgres(), await lab.redis(), await lab.upstream()];
-        const weir = await lab.up({ DATABASE_URL: await postgres.createDatabase(), REDIS_URL: redis.url });
-        await use({ ...weir, upstream: upstream.url });
+        await use(await startInstallation(lab));
       } finally {
         await lab.close();
       }
