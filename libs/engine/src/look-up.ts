@@ -47,7 +47,9 @@ export async function lookUpCaller(
         })),
       );
     });
-  if (limits.length > 0) await limiter.take(limits);
+  // A look-up is never refused, so any other outcome means that the counts were not read.
+  if (limits.length > 0 && (await limiter.take(limits)).outcome !== 'allowed')
+    throw new Error("The counts can't be read.");
   return limits;
 }
 

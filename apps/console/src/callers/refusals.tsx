@@ -86,9 +86,13 @@ export function RecentRefusals({ caller, service }: { caller?: string; service?:
     { params: { tenant }, query: { caller, service, limit: 10 } },
     { refetchInterval: refreshMs },
   );
-  const when = ({ id, at, count, identities }: Refusal): ReactNode => (
+  const when = ({ id, at, count, identities, limits }: Refusal): ReactNode => (
     <>
-      <Anchor component={Link} to={callerPath(tenant, caller ?? identities[0] ?? 'all', id)} inherit>
+      <Anchor
+        component={Link}
+        to={callerPath(tenant, caller ?? identities[0] ?? limits[0]?.caller ?? 'all', id)}
+        inherit
+      >
         <Time at={at} exact />
       </Anchor>
       {count > 1 && <Detail>and {whole(count - 1)} more like it</Detail>}

@@ -41,12 +41,12 @@ export function TopCallers({ usage: { callers, callersFrom, from } }: { usage: U
         />
       }
     >
-      {callersFrom !== from && (
-        <Text size="xs" c="dimmed" px="md" pt="xs">
-          Since <Time at={callersFrom} exact />, a little before the period above: callers are counted in
-          steps of ten minutes.
-        </Text>
-      )}
+      <Text size="xs" c="dimmed" px="md" pt="xs">
+        Since <Time at={callersFrom} exact />
+        {callersFrom !== from &&
+          ', a little before the period above: callers are counted in steps of ten minutes'}
+        .
+      </Text>
       <DataTable
         label="Top callers"
         rows={showsAll ? callers : callers.slice(0, shownAtFirst)}

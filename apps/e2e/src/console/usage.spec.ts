@@ -31,6 +31,7 @@ test('usage leads to a caller, a suggestion to a proposal with its impact, and a
   });
 
   await test.step('a top caller leads to its page', async () => {
+    await expect(page.getByRole('region', { name: 'Top callers' })).toContainText(/Since .*:\d0:00/);
     await page.getByRole('group', { name: 'Top callers' }).getByRole('link').first().click();
     await expect(page.getByRole('region', { name: 'What is left' })).toContainText(/[01] of 3 left/);
     await expect(page.getByRole('group', { name: 'Recent refusals' })).toContainText('60 an hour');
