@@ -49,6 +49,10 @@ export function LimitsPanel({
         </Panel>
       ))}
       {unreadable.length > 0 && <Unreadable counts={unreadable} onValue={onValue} />}
+      <Text size="xs" c="dimmed" mt={-12}>
+        A count by anything else in its requests, such as their address, shows here for a day once it has
+        refused one.
+      </Text>
       {omittedServices > 0 && <OtherServices count={omittedServices} />}
     </>
   );

@@ -1,7 +1,7 @@
 import { Box, Kbd, Loader, Popover, Stack, Text, TextInput, UnstyledButton } from '@mantine/core';
 import { useHotkeys } from '@mantine/hooks';
 import { IconSearch } from '@tabler/icons-react';
-import { lookUpRoutes, type CallerMatch } from '@weir/contracts';
+import { lookUpRoutes, parseRefusalId, type CallerMatch } from '@weir/contracts';
 import { callerParts, formatCaller, parseCaller, readCaller } from '@weir/policy';
 import { useRef, useState, type ReactNode, type SubmitEvent } from 'react';
 import { useNavigate } from 'react-router';
@@ -18,6 +18,11 @@ type Search = { state: 'waiting' } | { state: 'answered'; note: string; choices:
 /** What to say and offer when the text fits no caller, or more than one. */
 function answerOf(text: string, matches: CallerMatch[]): Search {
   if (matches.length > 1) return { state: 'answered', note: 'This fits several callers.', choices: matches };
+  if (parseRefusalId(text)) {
+    const note =
+      'No refusal of this tenant has this id. A refusal shows within seconds, and is kept for a day.';
+    return { state: 'answered', note, choices: [] };
+  }
   const asKey = readCaller(`apiKey:${text}`);
   if (readCaller(text).isShortened || asKey.name === undefined || asKey.isShortened)
     return { state: 'answered', note: 'No known caller has a fingerprint that starts so.', choices: [] };
@@ -110,7 +115,7 @@ export function SearchBox(): ReactNode {
             onKeyDown={({ key }) => key === 'Escape' && setSearch(undefined)}
           />
         </Popover.Target>
-        <Popover.Dropdown p={6}>
+        <Popover.Dropdown p={6} miw="18rem">
           <Stack gap={2}>
             <Text role="alert" c="dimmed" px={10} py={6}>
               {answer?.note}

@@ -11,12 +11,12 @@ beforeAll(async () => {
   await plane.admin.post('/tenants', { name: 'rival' });
 });
 
-const changes = ({ method, path }) => method !== 'GET' && !path.endsWith('/search');
+const changes = ({ method, path }) => method !== 'GET' && !/\/(search|explain|look-up)$/.test(path);
 
 /** Who may call what, written out here so that a slip in a contract or in the permission table shows. */
 function rolesAllowed(route) {
   const call = `${route.method} ${route.path}`;
-  if (/^GET \/(me|tenants)$/.test(call)) return roles;
+  if (/^GET \/(me|tenants)$|\/look-up\/search$/.test(call)) return roles;
   if (/ \/(me\/|session|people)|^POST \/tenants$|\/hosts$/.test(call)) return [];
   if (/\/(tokens|invitations)/.test(call) || (/\/members/.test(call) && changes(route))) return ['admin'];
   if (route.path.startsWith('/tenants/{tenant}/callers'))
