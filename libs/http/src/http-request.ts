@@ -21,7 +21,7 @@ export class HttpRequest {
   }
 
   headerLines(name: string): string[] {
-    const { names, list } = this.fields;
-    return list.filter((_, at) => at % 2 === 1 && names[at >> 1] === name);
+    const { fields } = this;
+    return fields.names.flatMap((own, index) => (own === name ? fields.valueAt(index) : []));
   }
 }

@@ -1,12 +1,12 @@
 export { problem, problemHeaders, type Answer, type HeaderList } from './answer';
-export { Fields } from './fields';
+export { Fields, type HeaderLines } from './fields';
 export { HttpRequest } from './http-request';
 export { ClientConnection, type OutgoingRequest, type ResponseHandler } from './client/client-connection';
 export { ConnectionPool } from './client/connection-pool';
 export { DeadlineList, type Expiring } from './io/deadlines';
 export { listItems } from './message/parse-fields';
 export type { ResponseHead } from './message/response-head';
-export { httpDate } from './message/serialize';
+export { headerLines, httpDate } from './message/serialize';
 export { BodyBuffer, type BodyRefusal, type BodySource, type BufferedBody } from './server/body-buffer';
 export { CLIENT_TIMEOUT_MS, HttpServer, type HttpServerOptions } from './server/http-server';
 export type { BodySink, ServerStream, StreamObserver } from './server/server-stream';

@@ -18,7 +18,7 @@ describe('a peer', () => {
       () => false,
     );
     const method = /check|charge/.test(path) ? 'POST' : 'GET';
-    const route = routes.route(new HttpRequest(method, path, new Fields(headers), peer));
+    const route = routes.route(new HttpRequest(method, path, Fields.of(headers), peer));
     const body = Buffer.from('{"service":"shop","cost":1}');
     return (await (typeof route === 'function' ? route(body) : route)).status;
   }

@@ -1,7 +1,14 @@
 import { sessionCookie } from '@weir/contracts';
 import type { Decision } from '@weir/engine';
 import type { ServicePolicy } from '@weir/policy';
-import { httpDate, listItems, type Fields, type HeaderList, type HttpRequest } from '@weir/http';
+import {
+  headerLines,
+  httpDate,
+  listItems,
+  type Fields,
+  type HeaderLines,
+  type HttpRequest,
+} from '@weir/http';
 import { exposedHeaders, limitHeaders } from '@weir/node';
 import type { Gateway } from './gateway';
 
@@ -71,15 +78,13 @@ export function upstreamHeaders(
   request: HttpRequest,
   { user }: ServicePolicy,
   { engine, scheme, clientIpHeader = '' }: Gateway,
-): HeaderList {
+): HeaderLines {
   const { fields, peer, version } = request;
   const trusted = engine.trusts(peer);
   const options = connectionOptions(fields);
   const userHeader = user !== undefined && 'header' in user ? user.header : '';
   const hopsLeft = forwardsLeft(request);
-  const headers: HeaderList = [];
-  for (let index = 0; index < fields.names.length; index++) {
-    const name = fields.names[index]!;
+  let lines = fields.toLines((name, index) => {
     switch (name) {
       case 'host':
       case 'expect':
@@ -88,40 +93,28 @@ export function upstreamHeaders(
       case 'x-forwarded-for':
       case 'x-forwarded-host':
       case 'x-forwarded-proto':
-        continue;
+        return false;
     }
-    if (isHopByHop(name) || options?.has(name)) continue;
-    if (!trusted && isClaim(name, userHeader, clientIpHeader)) continue;
-    let value = fields.list[2 * index + 1]!;
-    if (name === 'max-forwards' && hopsLeft !== undefined) value = `${hopsLeft - 1}`;
-    if (name === 'cookie') value = withoutConsoleSession(value);
-    if (name !== 'cookie' || value !== '') headers.push(fields.list[2 * index]!, value);
-  }
+    if (isHopByHop(name) || options?.has(name)) return false;
+    if (!trusted && isClaim(name, userHeader, clientIpHeader)) return false;
+    if (name === 'max-forwards' && hopsLeft !== undefined) return `${hopsLeft - 1}`;
+    return name !== 'cookie' || withoutConsoleSession(fields.valueAt(index)) || false;
+  });
 
   const believed = trusted ? fields : undefined;
   const host = believed?.get('x-forwarded-host') ?? fields.get('host');
-  if (host) headers.push('X-Forwarded-Host', host);
-  headers.push(
-    'X-Forwarded-For',
-    appended(believed?.get('x-forwarded-for'), peer.startsWith('::ffff:') ? peer.slice(7) : peer),
-    'X-Forwarded-Proto',
-    believed?.get('x-forwarded-proto') ?? scheme,
-    'Via',
-    appended(fields.get('via'), `${version} weir`),
-  );
-  return headers;
+  if (host) lines += `X-Forwarded-Host: ${host}\r\n`;
+  const address = peer.startsWith('::ffff:') ? peer.slice(7) : peer;
+  const forwardedFor = appended(believed?.get('x-forwarded-for'), address);
+  const proto = believed?.get('x-forwarded-proto') ?? scheme;
+  const via = appended(fields.get('via'), version === '1.1' ? '1.1 weir' : '1.0 weir');
+  return `${lines}X-Forwarded-For: ${forwardedFor}\r\nX-Forwarded-Proto: ${proto}\r\nVia: ${via}\r\n`;
 }
 
 /** The fields that may pass a gateway, less those that `isDropped`. `head` is the message's, for trailers. */
-export function endToEnd(fields: Fields, head = fields, isDropped?: (name: string) => boolean): HeaderList {
+export function endToEnd(fields: Fields, head = fields, isDropped?: (name: string) => boolean): HeaderLines {
   const options = connectionOptions(head);
-  const headers: HeaderList = [];
-  for (let index = 0; index < fields.names.length; index++) {
-    const name = fields.names[index]!;
-    if (isHopByHop(name) || options?.has(name) || isDropped?.(name)) continue;
-    headers.push(fields.list[2 * index]!, fields.list[2 * index + 1]!);
-  }
-  return headers;
+  return fields.toLines((name) => !(isHopByHop(name) || options?.has(name) || isDropped?.(name)));
 }
 
 function isSingleLimitField(name: string): boolean {
@@ -132,15 +125,14 @@ function isSingleLimitField(name: string): boolean {
  * What the client is sent with the upstream's response. An upstream's own `RateLimit` lists stay, and ours
  * continue them; `X-RateLimit-*` hold one value, so ours replace its.
  */
-export function clientHeaders(fields: Fields, decision: Decision, chunked: boolean): HeaderList {
+export function clientHeaders(fields: Fields, decision: Decision, chunked: boolean): HeaderLines {
   const isLimited = decision.limits.length > 0;
-  const headers = endToEnd(fields, fields, (name) =>
+  let lines = endToEnd(fields, fields, (name) =>
     name === 'trailer' ? !chunked : isLimited && isSingleLimitField(name),
   );
   if (isLimited) {
-    headers.push(...limitHeaders(decision));
-    if (decision.corsOrigin !== undefined) headers.push(...exposedHeaders);
+    lines += headerLines(limitHeaders(decision));
+    if (decision.corsOrigin !== undefined) lines += headerLines(exposedHeaders);
   }
-  if (!fields.names.includes('date')) headers.push('Date', httpDate());
-  return headers;
+  return fields.names.includes('date') ? lines : `${lines}Date: ${httpDate()}\r\n`;
 }

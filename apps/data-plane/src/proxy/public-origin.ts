@@ -73,15 +73,16 @@ export function withPublicOrigin(
   let changed: { list: string[]; origin: URL | undefined; upstreams: URL[] } | undefined;
   for (let index = 0; index < names.length; index++) {
     const pattern = patternFor(names[index]!);
-    const value = fields.list[2 * index + 1]!;
-    if (pattern === undefined || value.search(pattern) === -1) continue;
+    if (pattern === undefined) continue;
+    const value = fields.valueAt(index);
+    if (value.search(pattern) === -1) continue;
     changed ??= {
-      list: [...fields.list],
+      list: fields.toList(),
       origin: publicOriginOf(request, gateway),
       upstreams: upstreams.map((origin) => new URL(origin)),
     };
     if (changed.origin === undefined) return fields;
     changed.list[2 * index + 1] = rewritten(value, pattern, changed.upstreams, changed.origin);
   }
-  return changed ? new Fields(changed.list, names) : fields;
+  return changed ? Fields.of(changed.list) : fields;
 }

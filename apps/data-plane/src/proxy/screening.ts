@@ -16,9 +16,8 @@ export function inOriginForm(request: HttpRequest): HttpRequest {
   if (request.target.startsWith('/')) return request;
   const [, host, rest] = absoluteTarget.exec(request.target) ?? [];
   if (host === undefined || !hasValidHost(request)) return request;
-  const { names, list } = request.fields;
-  const others = list.filter((_, at) => names[at >> 1] !== 'host');
-  const fields = new Fields(['Host', host, ...others]);
+  const others = request.fields.toList().filter((_, at) => request.fields.names[at >> 1] !== 'host');
+  const fields = Fields.of(['Host', host, ...others]);
   return new HttpRequest(request.method, `/${rest}`, fields, request.peer, request.version);
 }
 

@@ -1,20 +1,19 @@
 import type { OnReadOpts, Socket } from 'node:net';
-import type { HeaderList } from '../answer';
-import type { Fields } from '../fields';
+import type { Fields, HeaderLines } from '../fields';
 import { ByteQueue } from '../io/byte-queue';
 import { SocketWriter } from '../io/socket-writer';
 import { BodyReader, PADDED_CHUNK_SIZE } from '../message/body-reader';
 import { LineReader } from '../message/line-reader';
 import { ParseError } from '../message/parse-error';
 import { readResponseHead, type ResponseHead } from '../message/response-head';
-import { CHUNKED_LINE, headerLines, lastChunk, writeBody } from '../message/serialize';
+import { CHUNKED_LINE, lastChunk, writeBody } from '../message/serialize';
 
 export interface OutgoingRequest {
   readonly method: string;
   readonly target: string;
   readonly host: string;
   /** Without `Host`, `Connection` or any framing: those are written here. */
-  readonly headers: Readonly<HeaderList>;
+  readonly headers: HeaderLines;
   /** Unless it is 0, `write`s and an `end` follow. */
   readonly framing: number | 'chunked';
   /** The protocol to ask for, in lower case. After a 101, both bodies are that protocol's bytes. */
@@ -39,7 +38,7 @@ export interface ResponseHandler {
 const MAX_HEAD_BYTES = 32 * 1024;
 
 // Each read is handled before the next one, so all connections can share one buffer.
-const readBuffer = Buffer.allocUnsafeSlow(64 * 1024);
+const readBuffer = Buffer.allocUnsafeSlow(128 * 1024);
 
 /** One connection to a server, which carries one request at a time. */
 export class ClientConnection {
@@ -108,7 +107,7 @@ export class ClientConnection {
     this.mayBeStale = this.isReusable;
     this.isReusable = false;
     this.sendCountBefore = this.writer.sendCount;
-    let lines = `${method} ${target} HTTP/1.1\r\nHost: ${host}\r\n${headerLines(headers)}`;
+    let lines = `${method} ${target} HTTP/1.1\r\nHost: ${host}\r\n${headers}`;
     if (upgrade !== undefined) lines += `Connection: Upgrade\r\nUpgrade: ${upgrade}\r\n`;
     if (framing === 'chunked') lines += CHUNKED_LINE;
     else if (framing > 0 || method === 'POST' || method === 'PUT' || method === 'PATCH') {

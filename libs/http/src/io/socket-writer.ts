@@ -5,7 +5,7 @@ import { flushAtEndOfTurn } from './batching';
 /** Up to here output is gathered in a string, which Node writes from the stack without allocating. */
 const MAX_TEXT_BYTES = 16 * 1024;
 /** Holds the largest read with its head and framing. */
-const BLOCK_BYTES = 96 * 1024;
+const BLOCK_BYTES = 160 * 1024;
 const MAX_SPARE_BLOCKS = 32;
 
 const spareBlocks: Buffer[] = [];

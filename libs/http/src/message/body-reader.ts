@@ -1,7 +1,8 @@
 import type { Fields } from '../fields';
+import { TOKEN } from './header-names';
 import type { LineReader } from './line-reader';
 import { ParseError } from './parse-error';
-import { parseFields, TOKEN } from './parse-fields';
+import { parseFields } from './parse-fields';
 
 /** How a body's end is found: by its length in bytes, by its last chunk, or by the connection's end. */
 export type Framing = number | 'chunked' | 'until-close';
@@ -86,9 +87,9 @@ export class BodyReader {
   }
 
   private readTrailers(): boolean {
-    const block = this.lines.readBlock();
+    const block = this.lines.readTrailers();
     if (block === undefined) return false;
-    if (block !== '') this.trailers = parseFields(block, 0);
+    if (block.text !== '') this.trailers = parseFields(block);
     if (this.trailers?.names.some((name) => name === 'content-length' || name === 'transfer-encoding')) {
       throw new ParseError('A trailer cannot frame the body.');
     }

@@ -7,6 +7,17 @@ const CR = 13;
 const SPACE = 32;
 const DELETE = 127;
 
+/** The lines before an empty one, each with its CRLF. */
+export interface Block {
+  /** As latin1, a character to a byte. */
+  readonly text: string;
+  /** The same from `start` on, until the connection's next read. */
+  readonly bytes: Buffer;
+  readonly start: number;
+  /** Where each header line starts, and then where the last one ends. */
+  readonly offsets: readonly number[];
+}
+
 /**
  * Reads the text parts of messages: heads, chunk sizes and trailers. Lines end in CRLF and hold no control
  * character but tab. It resumes where it stopped, so each byte is looked at once however the input is split.
@@ -15,6 +26,7 @@ export class LineReader {
   /** These count from the start of the input. */
   private scanned = 0;
   private lineStart = 0;
+  private lineEnds: number[] = [];
 
   constructor(
     readonly input: ByteQueue,
@@ -26,28 +38,39 @@ export class LineReader {
     return this.scanLine() ? this.consume() : undefined;
   }
 
-  /** The lines before the next empty one, each with its CRLF, once that has come. */
-  readBlock(): string | undefined {
-    while (this.scanLine()) {
-      if (this.scanned - this.lineStart === 2) return this.consume();
-      this.lineStart = this.scanned;
-    }
-    return undefined;
+  /** The next block of header lines, once it is whole. */
+  readTrailers(): Block | undefined {
+    const block = this.readBlock();
+    return block && { ...block, offsets: [0, ...block.offsets] };
   }
 
   /**
    * A block that starts with a request line or status line, after any empty lines. `startLine` fails a peer that
    * speaks another protocol, without waiting for an empty line that may never come.
    */
-  readHead(startLine: RegExp, description: string): string | undefined {
+  readHead(startLine: RegExp, description: string): Block | undefined {
     const hadStartLine = this.lineStart > 0;
     let head = this.readBlock();
-    const followsEmptyLine = head === '';
-    while (head === '') head = this.readBlock();
+    const followsEmptyLine = head?.text === '';
+    while (head?.text === '') head = this.readBlock();
     const hasNewStartLine = this.lineStart > 0 && (followsEmptyLine || !hadStartLine);
-    const text = head ?? (hasNewStartLine ? this.input.peekText(this.lineStart) : undefined);
+    const text = head?.text ?? (hasNewStartLine ? this.input.peekText(this.lineStart) : undefined);
     if (text !== undefined && !startLine.test(text)) throw new ParseError(`The ${description} is malformed.`);
     return head;
+  }
+
+  /** Its header lines are taken to start with the second line. */
+  private readBlock(): Block | undefined {
+    while (this.scanLine()) {
+      if (this.scanned - this.lineStart === 2) {
+        const { bytes, start } = this.input;
+        const offsets = this.lineEnds;
+        this.lineEnds = [];
+        return { text: this.consume(), bytes, start, offsets };
+      }
+      this.lineEnds.push((this.lineStart = this.scanned));
+    }
+    return undefined;
   }
 
   private scanLine(): boolean {

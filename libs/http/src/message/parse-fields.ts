@@ -1,49 +1,38 @@
-import type { HeaderList } from '../answer';
 import { Fields } from '../fields';
+import { readHeaderName } from './header-names';
+import type { Block } from './line-reader';
 import { ParseError } from './parse-error';
 
-export const TOKEN = /[\w!#$%&'*+.^`|~-]+/.source;
+const SPACE = 32;
+const TAB = 9;
 
-const WHOLE_TOKEN = new RegExp(`^${TOKEN}$`);
+const isBlank = (code: number | undefined): boolean => code === SPACE || code === TAB;
 
-/** Common names skip validation and lower-casing, and then compare with constants by identity. */
-const LOWER_CASE_NAMES = new Map(
-  `Accept Accept-Encoding Accept-Language Accept-Ranges Authorization Cache-Control Connection Content-Encoding
-  Content-Length Content-Type Cookie Date ETag Host Keep-Alive Last-Modified Origin Referer Server Set-Cookie
-  Transfer-Encoding User-Agent Vary Via X-Api-Key X-Forwarded-For X-Forwarded-Host X-Forwarded-Method
-  X-Forwarded-Proto X-Forwarded-Uri X-Real-IP X-Request-Id`
-    .split(/\s+/)
-    .flatMap((name) => {
-      // V8 interns a string that has been a property's name.
-      const lowerCase = Object.keys({ [name.toLowerCase()]: true })[0]!;
-      return [name, lowerCase].map((spelling) => [spelling, lowerCase] as const);
-    }),
-);
-
-function checkedLowerCase(name: string): string {
-  if (WHOLE_TOKEN.test(name)) return name.toLowerCase();
-  throw new ParseError('A header line is folded, or has no valid name before its colon.');
+function trimmed(text: string, from: number, to: number): string {
+  while (from < to && isBlank(text.charCodeAt(from))) from++;
+  while (to > from && isBlank(text.charCodeAt(to - 1))) to--;
+  return text.slice(from, to);
 }
 
-const isBlank = (code: number): boolean => code === 32 || code === 9;
-
-/** Splits the lines of a `LineReader`'s block, from `start` on. */
-export function parseFields(block: string, start: number): Fields {
-  const list: HeaderList = [];
+/** Reads a block's lines from the first of its `offsets` on. */
+export function parseFields({ text, bytes, start, offsets }: Block): Fields {
   const names: string[] = [];
-  for (let at = start; at < block.length;) {
-    const colon = block.indexOf(':', at);
-    const name = colon === -1 ? '' : block.slice(at, colon);
-    names.push(LOWER_CASE_NAMES.get(name) ?? checkedLowerCase(name));
-    const lineEnd = block.indexOf('\r', colon);
-    let from = colon + 1;
-    let to = lineEnd;
-    while (isBlank(block.charCodeAt(from))) from++;
-    while (to > from && isBlank(block.charCodeAt(to - 1))) to--;
-    list.push(name, block.slice(from, to));
-    at = lineEnd + 2;
+  let isInForm = true;
+  for (let index = 0; index < offsets.length - 1; index++) {
+    const lineStart = start + offsets[index]!;
+    const lineEnd = start + offsets[index + 1]! - 2;
+    const name = readHeaderName(bytes, lineStart, lineEnd);
+    names.push(name);
+    const value = lineStart + name.length + 2;
+    isInForm &&= bytes[value - 1] === SPACE && !isBlank(bytes[value]) && !isBlank(bytes[lineEnd - 1]);
   }
-  return new Fields(list, names);
+  if (isInForm) return new Fields(names, text, offsets);
+  return Fields.of(
+    names.flatMap(({ length }, index) => {
+      const colon = offsets[index]! + length;
+      return [text.slice(offsets[index], colon), trimmed(text, colon + 1, offsets[index + 1]! - 2)];
+    }),
+  );
 }
 
 /** The items of a header such as `Connection`, in lower case. */

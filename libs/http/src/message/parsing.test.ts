@@ -1,6 +1,8 @@
 import { ByteQueue } from '../io/byte-queue';
 import { readRequests, readResponse } from '../test/in-memory';
+import { readHeaderName } from './header-names';
 import { LineReader } from './line-reader';
+import { readRequestHead } from './request-head';
 
 const post = (lines, body = '') => `POST / HTTP/1.1\r\nHost: a\r\n${lines}\r\n${body}`;
 const chunked = (body) => post('Transfer-Encoding: chunked\r\n', body);
@@ -72,6 +74,23 @@ test('a head that drips in costs a constant number of looks and copies for each 
     if (queue.bytes !== before) work += queue.bytes.length;
     read = lines.readHead(/^GET /, 'request line');
   }
-  expect(read).toBe(head.slice(0, -2));
+  expect(read.text).toBe(head.slice(0, -2));
   expect(work).toBeLessThan(8 * head.length);
+});
+
+test('header lines are passed on in one form, however they were spaced', () => {
+  const input = new ByteQueue();
+  input.push(Buffer.from('GET / HTTP/1.1\r\nA:1\r\nDrop: 2\r\nb: \t3 4 \r\nC:\r\nEdit: 5\r\n\r\n'));
+  const { fields } = readRequestHead(new LineReader(input, 100), '').request;
+  const edit = (name) => (name === 'edit' ? '6' : name !== 'drop');
+  expect(fields.toLines(edit)).toBe('A: 1\r\nb: 3 4\r\nC: \r\nEdit: 6\r\n');
+});
+
+test('more names than the cache holds are each read as themselves', () => {
+  const names = Array.from({ length: 10_000 }, (_, index) => `X-${index.toString(36).toUpperCase()}`);
+  for (const name of [...names, ...names, '__proto__', '7', 'N'.repeat(100)]) {
+    const line = Buffer.from(`${name}: 1`);
+    if (readHeaderName(line, 0, line.length) !== name.toLowerCase()) throw new Error(`${name} was misread`);
+  }
+  expect(() => readHeaderName(Buffer.from('7'), 0, 1)).toThrow('no valid name');
 });

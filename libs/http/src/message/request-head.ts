@@ -20,15 +20,16 @@ const REQUEST_LINE = /^[A-Z][A-Z_-]* [!-~\x80-\xff]+ HTTP\/1\.[01]\r/;
 
 /** The next head of the input, once it is whole. Throws on one that two servers could read differently. */
 export function readRequestHead(lines: LineReader, peer: string): RequestHead | undefined {
-  const text = lines.readHead(REQUEST_LINE, 'request line');
-  if (text === undefined) return undefined;
+  const block = lines.readHead(REQUEST_LINE, 'request line');
+  if (block === undefined) return undefined;
+  const { text } = block;
   const methodEnd = text.indexOf(' ');
   const targetEnd = text.indexOf(' ', methodEnd + 1);
   const version = text[targetEnd + ' HTTP/1.'.length] === '1' ? '1.1' : '1.0';
-  const fields = parseFields(text, targetEnd + ' HTTP/1.1\r\n'.length);
+  const fields = parseFields(block);
   const method = text.slice(0, methodEnd);
   if (method === 'CONNECT') throw new ParseError('This server opens no tunnels.', 501);
-  if (fields.names.indexOf('host') !== fields.names.lastIndexOf('host')) {
+  if (fields.names.reduce((count, name) => count + Number(name === 'host'), 0) > 1) {
     throw new ParseError('The request has more than one Host header.');
   }
 

@@ -22,12 +22,14 @@ export function hasNoBody(method: string, status: number): boolean {
 
 /** The next head of the input, interim or final, once it is whole. Throws on one whose body has no certain end. */
 export function readResponseHead(lines: LineReader, method: string): ResponseHead | undefined {
-  const text = lines.readHead(STATUS_LINE, 'status line');
-  if (text === undefined) return undefined;
+  const block = lines.readHead(STATUS_LINE, 'status line');
+  if (block === undefined) return undefined;
+  const { text } = block;
   const version = text['HTTP/1.'.length] === '1' ? '1.1' : '1.0';
-  const status = Number(text.slice(9, 12));
-  const lineEnd = text.indexOf('\r');
-  const fields = parseFields(text, lineEnd + 2);
+  const isOk = text.startsWith('200 OK\r', 9);
+  const status = isOk ? 200 : Number(text.slice(9, 12));
+  const lineEnd = block.offsets[0]! - 2;
+  const fields = parseFields(block);
   const length = fields.get('content-length');
   const contentLength = length === undefined ? undefined : parseContentLength(length);
   const coding = fields.get('transfer-encoding');
@@ -45,5 +47,5 @@ export function readResponseHead(lines: LineReader, method: string): ResponseHea
   const mayOverrun = (status === 204 && announced) || (status === 304 && announced === 'chunked');
   const hasCertainEnd = framing !== 'until-close' && !mayOverrun;
   const keepAlive = hasCertainEnd && keepsAlive(version, fields.get('connection'));
-  return { status, reason: text.slice(13, lineEnd), fields, contentLength, framing, keepAlive };
+  return { status, reason: isOk ? 'OK' : text.slice(13, lineEnd), fields, contentLength, framing, keepAlive };
 }

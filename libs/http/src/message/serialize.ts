@@ -1,11 +1,12 @@
 // Heads are latin1 strings, a character to a byte, so that bytes outside ASCII pass as they came.
 import { STATUS_CODES } from 'node:http';
 import type { Answer, HeaderList } from '../answer';
+import type { HeaderLines } from '../fields';
 import type { SocketWriter } from '../io/socket-writer';
 
 export const CHUNKED_LINE = 'Transfer-Encoding: chunked\r\n';
 
-export function headerLines(headers: Readonly<HeaderList>): string {
+export function headerLines(headers: Readonly<HeaderList>): HeaderLines {
   let lines = '';
   for (let at = 0; at < headers.length; at += 2) lines += `${headers[at]}: ${headers[at + 1]}\r\n`;
   return lines;
@@ -32,8 +33,8 @@ export function writeBody(writer: SocketWriter, bytes: Buffer, isChunked: boolea
   if (isChunked) writer.writeText('\r\n');
 }
 
-export function lastChunk(trailers: Readonly<HeaderList> = []): string {
-  return `0\r\n${headerLines(trailers)}\r\n`;
+export function lastChunk(trailers: HeaderLines = ''): string {
+  return `0\r\n${trailers}\r\n`;
 }
 
 /** A whole response after which the connection closes, for a request that could not be read. */

@@ -1,5 +1,6 @@
 import { performance } from 'node:perf_hooks';
-import type { Answer, HeaderList } from '../answer';
+import type { Answer } from '../answer';
+import type { HeaderLines } from '../fields';
 import type { HttpRequest } from '../http-request';
 import type { SocketWriter } from '../io/socket-writer';
 import type { RequestHead } from '../message/request-head';
@@ -70,7 +71,7 @@ export class ServerStream {
    */
   readBody(sink: BodySink, timeoutMs: number = Infinity): void {
     if (this.state === 'ended') return;
-    if (this.awaitsContinue) this.writeInterim(100, []);
+    if (this.awaitsContinue) this.writeInterim(100, '');
     this.awaitsContinue = false;
     if (timeoutMs !== Infinity) this.bodyDeadline = performance.now() + timeoutMs;
     this.sink = sink;
@@ -83,9 +84,9 @@ export class ServerStream {
   }
 
   /** A 1xx response. An HTTP/1.0 client gets none. */
-  writeInterim(status: number, headers: Readonly<HeaderList>): void {
+  writeInterim(status: number, headers: HeaderLines): void {
     if (this.state !== 'awaiting-head' || this.request.version === '1.0') return;
-    this.transport.writer.writeText(`${statusLine(status)}${headerLines(headers)}\r\n`);
+    this.transport.writer.writeText(`${statusLine(status)}${headers}\r\n`);
   }
 
   answer({ status, headers, body }: Answer): void {
@@ -110,15 +111,15 @@ export class ServerStream {
   }
 
   /** `headers` hold no framing and no `Connection`: those are written here. */
-  writeHead(status: number, reason: string, headers: Readonly<HeaderList>, contentLength?: number): void {
+  writeHead(status: number, reason: string, headers: HeaderLines, contentLength?: number): void {
     if (this.state !== 'awaiting-head') return;
-    this.writeHeadLines(status, statusLine(status, reason) + headerLines(headers), contentLength);
+    this.writeHeadLines(status, statusLine(status, reason) + headers, contentLength);
   }
 
   /** Switches protocols. From then on `sink` gets the client's bytes as they are, and `write` sends bytes back. */
-  upgrade(protocol: string, headers: Readonly<HeaderList>, sink: BodySink): void {
+  upgrade(protocol: string, headers: HeaderLines, sink: BodySink): void {
     if (this.state !== 'awaiting-head') return;
-    this.writeInterim(101, ['Connection', 'Upgrade', 'Upgrade', protocol, ...headers]);
+    this.writeInterim(101, `Connection: Upgrade\r\nUpgrade: ${protocol}\r\n${headers}`);
     this.state = 'writing-body';
     this.encoding = 'tunnel';
     this.keepAlive = false;
@@ -132,7 +133,7 @@ export class ServerStream {
     writeBody(this.transport.writer, bytes, this.encoding === 'chunked');
   }
 
-  end(trailers?: Readonly<HeaderList>): void {
+  end(trailers?: HeaderLines): void {
     if (this.state !== 'writing-body') return;
     if (this.encoding === 'chunked') this.transport.writer.writeText(lastChunk(trailers));
     this.close();

@@ -34,7 +34,7 @@ export function readRequests(pieces: Iterable<string>, maxHeadBytes = 16_384) {
     },
     onRequest(stream) {
       const { method, target, version, fields } = stream.request;
-      const read = { method, target, version, headers: fields.list, body: '' };
+      const read = { method, target, version, headers: fields.toList(), body: '' };
       stream.readBody({
         onRequestData: (data) => Boolean((read.body += data.toString('latin1'))),
         onRequestEnd() {
@@ -59,12 +59,12 @@ export async function readResponse(method, pieces: Iterable<string>) {
   const connection = await ClientConnection.open(async (given) => (onread = given) && socket);
   const read = { interim: [], status: 0, headers: [], body: '', trailers: undefined };
   connection.send(
-    { method, target: '/', host: 'a', headers: [], framing: 0 },
+    { method, target: '/', host: 'a', headers: '', framing: 0 },
     {
       onInterimResponse: ({ status }) => read.interim.push(status),
-      onResponseHead: ({ status, fields }) => Object.assign(read, { status, headers: fields.list }),
+      onResponseHead: ({ status, fields }) => Object.assign(read, { status, headers: fields.toList() }),
       onResponseData: (data) => (read.body += data.toString('latin1')),
-      onResponseEnd: (trailers) => (read.trailers = trailers?.list ?? []),
+      onResponseEnd: (trailers) => (read.trailers = trailers?.toList() ?? []),
       onResponseError() {},
       onHandlerError(error) {
         throw error;
