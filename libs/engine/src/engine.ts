@@ -25,7 +25,7 @@ export function createEngine(options: EngineOptions): Engine {
   const tokens = options.fetch && new Tokens(options.fetch, now, options.onKeySetFailure);
   const customers = new CustomerStore(now);
   const notices = new Notices(options.onNotice);
-  const pipeline = new Pipeline(limiter, customers, notices, now);
+  const pipeline = new Pipeline(limiter, customers, notices, now, (id) => catalog.service(id));
 
   const userOfToken: IdentityContext['userOfToken'] =
     options.userOfToken ?? ((source, token) => tokens?.userOf(source, token));

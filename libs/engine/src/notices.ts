@@ -15,7 +15,7 @@ const MESSAGES: Record<NoticeKind, string> = {
     'A request had no value for the `by` of a rule, so it was counted by its address. ' +
     'If your clients do send one, check `by` and `identity` in the quota document.',
   'missing-cost':
-    "An upstream's successful answer had no number in a rule's `costHeader`, so the rule charged nothing. " +
+    "An upstream's successful answer ended or broke off with no number in a rule's `costHeader`, so the rule charged nothing. " +
     'Have the upstream send it as a header or a trailer, with 0 for an answer that is free.',
   'estimated-cost':
     "A client left, and the upstream's `costHeader` did not come in time, so the rule's recent mean was charged. " +

@@ -65,6 +65,21 @@ describe('a request that reached no upstream', () => {
     expect(await left()).toEqual([2]);
   });
 
+  it('is given back whole though its decision was slow', async () => {
+    const limiter = createMemoryLimiter({ now: () => clock.ms });
+    const take = limiter.take.bind(limiter);
+    limiter.take = async (claims) => {
+      clock.ms += 50;
+      return take(claims);
+    };
+    const { open, clock } = start({ rules: [{ ...twoADay, limit: '1/day' }] }, { limiter });
+    const request = open();
+    await request.decision;
+    request.finish('not-forwarded');
+    limiter.take = take;
+    expect(open().decision.outcome).toBe('allowed');
+  });
+
   it('counts only on the instance that it moved to', async () => {
     const rules = [twoADay, { name: 'instances', by: 'upstream', limit: '1/day' }];
     const { open } = start({ upstream: [a, b], rules });
@@ -96,6 +111,31 @@ describe('a metered request', () => {
     publish({ rules: [tokens] });
     open().finish('abandoned');
     expect([await left(), notices()]).toEqual([[599], [['estimated-cost', 2]]]);
+  });
+
+  describe('whose limit is lowered before its cost comes', () => {
+    const [high, low] = ['1000000/min', '1000/min'];
+    const planned = { ...tokens, by: 'user', limit: low, overrides: [{ plans: ['pro'], limit: high }] };
+    const request = { headers: { authorization: 'Bearer a.b.c' } };
+    const identity = { user: { jwt: { jwksUrl: 'https://id.test/keys', issuer: 'i', audience: 'a' } } };
+
+    it.each([
+      ['a publish', ({ publish }) => publish({ identity, rules: [{ ...planned, overrides: [] }] })],
+      ['a change of plan', (_started, putOnPlan) => putOnPlan('free')],
+    ])('by %s refills at the lower rate', (_cause, lower) => {
+      const started = start({ identity, rules: [planned] }, { userOfToken: () => 'alice' });
+      const { engine, open, send, clock } = started;
+      const { caller } = send(request).limits[0];
+      const putOnPlan = (plan) => engine.customers.putRecord('default', { caller, plan });
+      putOnPlan('pro');
+      const stream = open(request);
+      expect(stream.decision.limits[0].remaining).toBe(1_000_000);
+      lower(started, putOnPlan);
+      open(request).reportCosts(() => '800');
+      stream.reportCosts(() => '100');
+      clock.ms += 600;
+      expect(send(request).limits[0].remaining).toBe(110);
+    });
   });
 
   it.each([

@@ -1,13 +1,14 @@
 // Step 4: refunds or charges an allowed request, according to how it ended.
-import type { Limiter } from '@weir/limiter';
 import type { EngineRule } from '../config/documents';
-import type { Notices } from '../notices';
-import type { HeaderReader, LimitStatus, RequestEnd, Service } from '../types';
+import type { HeaderReader, LimitStatus, RequestEnd } from '../types';
+import type { RequestContext } from './context';
 import { reportedCost } from './costs';
+import { underLiveLimits } from './live-limits';
+import type { Pipeline } from './pipeline';
 
 interface Payment {
   readonly claims: readonly LimitStatus[];
-  /** When the limiter was asked. */
+  /** When the limiter had answered. An earlier time would take refill that never happened off a refund. */
   readonly paidAtMs: number;
 }
 
@@ -20,10 +21,8 @@ export class Bill {
   private unpriced: readonly LimitStatus[];
 
   constructor(
-    private readonly service: Service,
-    private readonly limiter: Limiter,
-    private readonly notices: Notices,
-    private readonly now: () => number,
+    private readonly pipeline: Pipeline,
+    private readonly context: RequestContext,
     payment: Payment,
   ) {
     this.payments = [payment];
@@ -41,9 +40,10 @@ export class Bill {
 
   /** Gives back the claims that `isRefunded`, and forgets them. */
   refund(isRefunded: (claim: LimitStatus) => boolean): void {
+    const { limiter, now } = this.pipeline;
     this.payments = this.payments.map(({ claims, paidAtMs }) => {
       const refunded = claims.filter(isRefunded);
-      if (refunded.length > 0) this.limiter.refund(refunded, Math.max(0, this.now() - paidAtMs));
+      if (refunded.length > 0) limiter.refund(refunded, Math.max(0, now() - paidAtMs));
       refunded.forEach(restoreRemaining);
       return { claims: claims.filter((claim) => !isRefunded(claim)), paidAtMs };
     });
@@ -63,14 +63,16 @@ export class Bill {
     this.charge((rule) => costs.get(rule));
   }
 
-  finish(end: RequestEnd, status: number | undefined, isPreflight: boolean): void {
+  finish(end: RequestEnd, status: number | undefined): void {
+    const { service, isPreflight } = this.context;
+    const { notices } = this.pipeline;
     if (end === 'not-forwarded') return this.refund(() => true);
     // An upstream does no metered work for a preflight, a redirect or an error, unless it reports some.
     if (!this.awaitsCost || isPreflight || (status ?? 0) >= 300) return;
     if (end === 'abandoned') {
       this.charge((rule) => rule.recentCosts.estimate());
-      this.notices.count(this.service, 'estimated-cost');
-    } else if (status !== undefined) this.notices.count(this.service, 'missing-cost');
+      notices.count(service, 'estimated-cost');
+    } else if (status !== undefined) notices.count(service, 'missing-cost');
   }
 
   private charge(costUnder: (rule: EngineRule) => number | undefined): void {
@@ -79,7 +81,9 @@ export class Bill {
       return cost ? [{ ...claim, cost }] : [];
     });
     this.unpriced = this.unpriced.filter((claim) => costUnder(ruleOf(claim)) === undefined);
-    if (charges.length > 0) this.limiter.chargeLater(charges);
+    if (charges.length === 0) return;
+    const { pipeline, context } = this;
+    pipeline.limiter.chargeLater(underLiveLimits(charges, context, pipeline.liveService(context.service.id)));
   }
 }
 

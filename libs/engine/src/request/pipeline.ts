@@ -1,4 +1,5 @@
 import type { Limiter, Verdict } from '@weir/limiter';
+import type { CompiledService } from '../config/catalog';
 import type { CustomerStore } from '../identity/customers';
 import type { Notices } from '../notices';
 import type { Decision, IsUp, Observer } from '../types';
@@ -19,6 +20,7 @@ export class Pipeline {
     private readonly customers: CustomerStore,
     readonly notices: Notices,
     readonly now: () => number,
+    readonly liveService: (id: string) => CompiledService | undefined,
   ) {}
 
   /** Stays synchronous unless a JWT has to be verified or Redis asked. */

@@ -16,12 +16,9 @@ export class TrackedRequest implements OpenRequest {
     private readonly context: RequestContext,
     isUp: IsUp | undefined,
   ) {
-    const askedAtMs = pipeline.now();
     const decision = pipeline.check(context, isUp);
     this.decision =
-      'outcome' in decision
-        ? this.keepPayment(decision, askedAtMs)
-        : decision.then((made) => this.keepPayment(made, askedAtMs));
+      'outcome' in decision ? this.keepPayment(decision) : decision.then((made) => this.keepPayment(made));
   }
 
   get awaitsCost(): boolean {
@@ -37,10 +34,9 @@ export class TrackedRequest implements OpenRequest {
 
     bill.refund(countsByUpstream);
     const kept = context.statuses.filter((status) => !countsByUpstream(status));
-    const askedAtMs = pipeline.now();
     const verdict = await takeOnAnyInstance(context, matches, instances, pipeline.limiter);
     if (verdict.outcome !== 'allowed') return undefined;
-    this.addPayment(askedAtMs);
+    this.addPayment();
     context.statuses = [...kept, ...context.statuses];
     return decisionOf(context, verdict);
   }
@@ -53,19 +49,19 @@ export class TrackedRequest implements OpenRequest {
     const { bill } = this;
     this.isFinished = true;
     this.bill = undefined;
-    bill?.finish(end, status, this.context.isPreflight);
+    bill?.finish(end, status);
   }
 
-  private keepPayment(decision: Decision, askedAtMs: number): Decision {
-    if (decision.outcome === 'allowed') this.addPayment(askedAtMs);
+  private keepPayment(decision: Decision): Decision {
+    if (decision.outcome === 'allowed') this.addPayment();
     return decision;
   }
 
-  private addPayment(paidAtMs: number): void {
-    const { service, statuses: claims } = this.context;
-    const { limiter, notices, now } = this.pipeline;
-    if (this.bill) this.bill.add({ claims, paidAtMs });
-    else this.bill = new Bill(service, limiter, notices, now, { claims, paidAtMs });
+  private addPayment(): void {
+    const { pipeline, context } = this;
+    const payment = { claims: context.statuses, paidAtMs: pipeline.now() };
+    if (this.bill) this.bill.add(payment);
+    else this.bill = new Bill(pipeline, context, payment);
     // The client left while the limiter was being asked.
     if (this.isFinished) this.finish('not-forwarded');
   }
