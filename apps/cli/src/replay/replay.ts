@@ -1,5 +1,5 @@
 import { counted, replayLog } from '@weir/insight';
-import { takesOn, type ServicePolicy } from '@weir/policy';
+import { isUnderQuota, type ServicePolicy } from '@weir/policy';
 import { commonSettings, messageOf, readSettings, requireQuotaFiles, UserError } from '@weir/runtime';
 import { open } from 'node:fs/promises';
 import { z } from 'zod';
@@ -45,7 +45,7 @@ async function policiesIn(file: string, name: string | undefined): Promise<Servi
       `${file} has no service "${name}". It has ${policies.map(({ service }) => service).join(', ')}.`,
     );
   }
-  return [{ ...chosen, hosts: [] }, ...policies.filter((quota) => takesOn(chosen, quota))];
+  return [{ ...chosen, hosts: [] }, ...policies.filter((quota) => isUnderQuota(chosen, quota))];
 }
 
 async function* bytesOf(log: string, bar: ProgressBar): AsyncGenerator<Buffer> {

@@ -1,7 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { uploadLimits, type Replay } from '@weir/contracts';
 import { replayLog } from '@weir/insight';
-import { takesOn, type ServicePolicy } from '@weir/policy';
+import { isUnderQuota, type ServicePolicy } from '@weir/policy';
 import { UserError } from '@weir/runtime';
 import { Readable } from 'node:stream';
 import { ApiProblem, invalidField } from '../http/problem';
@@ -75,6 +75,9 @@ export class ReplayService {
   private async policiesOf(key: VersionKey): Promise<ServicePolicy[]> {
     const { policy } = await this.versions.read(key);
     const live = await this.documents.readRelatedPolicies(key.tenant, policy, false);
-    return [policy, ...live.filter((quota) => quota.service !== policy.service && takesOn(policy, quota))];
+    return [
+      policy,
+      ...live.filter((quota) => quota.service !== policy.service && isUnderQuota(policy, quota)),
+    ];
   }
 }

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { serviceIdOf, type Impact, type Suggestions } from '@weir/contracts';
 import type { CallerRecord } from '@weir/engine';
 import { estimateImpact, suggest, type Sample, type SuggestionInput } from '@weir/insight';
-import { takesOn, type ServicePolicy } from '@weir/policy';
+import { isUnderQuota, type ServicePolicy } from '@weir/policy';
 import { Database } from '../database/database';
 import type { ServiceKey, VersionKey } from '../versions/keys';
 import { VersionReader, type StoredVersion } from '../versions/version-reader';
@@ -71,7 +71,7 @@ export class TuningService {
     live: ServicePolicy[],
   ): Promise<RecentTraffic> {
     const forms = [subject, ...live.filter(({ service }) => service === subject.service)];
-    const served = live.filter((policy) => forms.some((form) => takesOn(policy, form)));
+    const served = live.filter((policy) => forms.some((form) => isUnderQuota(policy, form)));
     const sampledSince = await this.documents.recordedSince(tenant, live);
     const sample = await readSample(
       this.database.client,

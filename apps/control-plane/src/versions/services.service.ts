@@ -8,7 +8,7 @@ import {
   type ServiceSummary,
   type SharedQuota,
 } from '@weir/contracts';
-import { resolveDocument, takesOn, type QuotaDocument } from '@weir/policy';
+import { resolveDocument, isUnderQuota, type QuotaDocument } from '@weir/policy';
 import { z } from 'zod';
 import type { Actor } from '../auth/actor';
 import { Authorizer } from '../auth/authorizer';
@@ -71,7 +71,7 @@ export class ServicesService {
     });
     return candidates
       .map(({ config }) => JSON.parse(config) as QuotaDocument)
-      .filter((config) => takesOn(policy, resolveDocument(config)))
+      .filter((config) => isUnderQuota(policy, resolveDocument(config)))
       .map((config) => ({ service: config.service, config }));
   }
 

@@ -4,7 +4,7 @@ import {
   parseRange,
   rangeSetOf,
   Routes,
-  takesOn,
+  isUnderQuota,
   type RangeSet,
   type IdentityContext,
 } from '@weir/policy';
@@ -12,7 +12,7 @@ import { compileDocument, idOf, newStats, type CompiledDocument } from './docume
 import type { HostOwners, Service, ServiceConfig } from '../types';
 
 export interface CompiledService extends Service {
-  /** Its own document first, then the others whose rules it takes on. */
+  /** Its own document first, then its shared quotas. */
   readonly documents: readonly [CompiledDocument, ...CompiledDocument[]];
   readonly isProxying: boolean;
   readonly exempt: RangeSet;
@@ -42,7 +42,7 @@ export class Catalog {
     const sharedQuotas = documents.filter(({ config }) => config.policy.appliesTo);
     this.services = documents.map((own) => {
       const shared = sharedQuotas.filter(
-        ({ config }) => config.tenant === own.config.tenant && takesOn(own.config.policy, config.policy),
+        ({ config }) => config.tenant === own.config.tenant && isUnderQuota(own.config.policy, config.policy),
       );
       const before = previous?.service(idOf(own.config));
       if (before && isSame(before.documents, [own, ...shared])) return before;

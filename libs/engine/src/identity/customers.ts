@@ -6,12 +6,12 @@ import {
   RangeMap,
   type AddressRange,
   type Caller,
-  type Membership,
+  type PlanAndAccount,
   type RequestIdentity,
 } from '@weir/policy';
 import type { Block, CallerRecord, Customers } from '../types';
 
-interface StoredRecord extends Membership {
+interface StoredRecord extends PlanAndAccount {
   readonly untilMs: number | undefined;
 }
 
@@ -72,7 +72,7 @@ export class CustomerStore implements Customers {
     this.tenants = (other as CustomerStore).tenants;
   }
 
-  membershipOf(tenant: string, caller: Caller): Membership | undefined {
+  membershipOf(tenant: string, caller: Caller): PlanAndAccount | undefined {
     if (!caller.aliases) return this.recordNamed(tenant, caller.name);
     for (const alias of caller.aliases) {
       const record = this.recordNamed(tenant, alias);

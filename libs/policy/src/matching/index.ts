@@ -27,7 +27,7 @@ export { concealCaller, concealPath, hasConcealedParameter, KnownSegments } from
 export { RangeMap, rangeSetOf, type RangeSet } from './range-map';
 export { readingsOf } from './readings';
 export { ownValue, preflightMethodOf, type RequestFacts, type StatedFacts } from './request';
-export { isProxying, Routes, takesOn } from './routes';
+export { isProxying, Routes, isUnderQuota } from './routes';
 export { RuleSet, type CompiledRule, type Match } from './rule-set';
 export { fingerprint, isFingerprint, isSecretHeader, isSecretSource } from './secrets';
 export {
@@ -35,7 +35,7 @@ export {
   planOf,
   RequestIdentity,
   type IdentityWarning,
-  type Membership,
+  type PlanAndAccount,
   type IdentityContext,
 } from './request-identity';
 export { resolveDotSegments } from './target';

@@ -9,7 +9,7 @@ import { queryValues } from './target';
 import { textOfBytes } from './text';
 
 /** What a caller's record says. The plan is in lower case, since a sheet's `Pro` means a document's `pro`. */
-export interface Membership {
+export interface PlanAndAccount {
   readonly plan: string | undefined;
   readonly account: Caller | undefined;
 }
@@ -24,7 +24,7 @@ export interface IdentityContext {
   now(): number;
   /** The user that a token names, if its signature and claims are valid. A promise for a token that has yet to be verified. */
   userOfToken(source: JwtSource, token: string): string | undefined | Promise<string | undefined>;
-  membershipOf(caller: Caller): Membership | undefined;
+  membershipOf(caller: Caller): PlanAndAccount | undefined;
 }
 
 /** Reasons why a request was not counted for the caller that it names, or names none. Bits of `RequestIdentity.warnings`. */
@@ -152,7 +152,7 @@ export class RequestIdentity {
     return textOfBytes(lines ? (this.pickValue(firstAndLast(lines)) ?? '') : value);
   }
 
-  private membershipOf(caller: Caller | undefined): Membership | undefined {
+  private membershipOf(caller: Caller | undefined): PlanAndAccount | undefined {
     return caller && this.identityContext.membershipOf(caller);
   }
 

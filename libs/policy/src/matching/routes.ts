@@ -26,7 +26,7 @@ export function isProxying({ upstreams, rules }: ServicePolicy): boolean {
 }
 
 /** Whether a shared quota of the service's tenant applies to the service. */
-export function takesOn({ service, appliesTo }: ServicePolicy, quota: ServicePolicy): boolean {
+export function isUnderQuota({ service, appliesTo }: ServicePolicy, quota: ServicePolicy): boolean {
   return !appliesTo && (quota.appliesTo === 'all' || (quota.appliesTo?.includes(service) ?? false));
 }
 
