@@ -5,7 +5,7 @@ import type { Answer, BodySource, Fields, HttpRequest } from '@weir/http';
 import type { ResponseHead, ServerStream, StreamObserver } from '@weir/http';
 import { corsHeaders, limitHeaders, overloaded, refusalOf, unconfigured } from '@weir/node';
 import { clientHeaders, endToEnd } from './forwarded-headers';
-import type { Gateway, ResponseWatcher } from './gateway';
+import type { ProxyContext, ResponseWatcher } from './proxy-context';
 import type { InFlightRequest, ServiceCount } from './in-flight';
 import { withPublicOrigin } from './public-origin';
 import { inOriginForm, screen } from './screening';
@@ -36,7 +36,7 @@ export class Exchange implements InFlightRequest, StreamObserver, UpstreamObserv
   private costDeadline = Infinity;
 
   constructor(
-    private readonly gateway: Gateway,
+    private readonly proxy: ProxyContext,
     private readonly stream: ServerStream,
   ) {
     this.request = inOriginForm(stream.request);
@@ -54,18 +54,18 @@ export class Exchange implements InFlightRequest, StreamObserver, UpstreamObserv
   }
 
   start(): void {
-    const { request, gateway, stream } = this;
+    const { request, proxy, stream } = this;
     const rejection = screen(request);
     // What follows a declined handshake may already be in the other protocol.
     if (rejection?.status === 400 || this.isWebSocket) stream.keepAlive = false;
     if (rejection) return this.answer(rejection);
-    const service = gateway.engine.route(request.header('host') ?? '', request.target);
-    if (service === undefined) return this.answer(gateway.engine.isConfigured() ? noRoute : unconfigured);
+    const service = proxy.engine.route(request.header('host') ?? '', request.target);
+    if (service === undefined) return this.answer(proxy.engine.isConfigured() ? noRoute : unconfigured);
     this.service = service;
     // Before the decision, so that a request turned away here uses up nothing.
-    const count = gateway.inFlight.roomFor(service);
+    const count = proxy.inFlight.roomFor(service);
     if (count === undefined) return this.shed();
-    const maxBytes = stream.head.framing === 0 ? 0 : gateway.inspector?.bytesToHold(service, request);
+    const maxBytes = stream.head.framing === 0 ? 0 : proxy.inspector?.bytesToHold(service, request);
     if (maxBytes) this.holdBody(count, maxBytes);
     else this.decide(count);
   }
@@ -102,10 +102,10 @@ export class Exchange implements InFlightRequest, StreamObserver, UpstreamObserv
   }
 
   onResponseHead(response: ResponseHead): void {
-    const { stream, gateway, request, service } = this;
+    const { stream, proxy, request, service } = this;
     const { status, contentLength } = response;
     this.response = response;
-    this.watcher = gateway.inspector?.watchResponse(service, request, response);
+    this.watcher = proxy.inspector?.watchResponse(service, request, response);
     this.costMayFollow = response.framing === 'chunked' || this.watcher !== undefined;
     this.open!.reportCosts((name) => response.fields.get(name));
     if (this.readsOnlyTheCost) {
@@ -113,7 +113,7 @@ export class Exchange implements InFlightRequest, StreamObserver, UpstreamObserv
       if (!this.awaitsCost()) this.finish();
       return;
     }
-    const fields = withPublicOrigin(response.fields, request, this.decision.upstreams, gateway);
+    const fields = withPublicOrigin(response.fields, request, this.decision.upstreams, proxy);
     const isChunked = status !== 101 && stream.wouldChunk(status, contentLength);
     const headers = clientHeaders(fields, this.decision, isChunked);
     if (status === 101) stream.upgrade('websocket', headers, this.upstream!);
@@ -143,7 +143,7 @@ export class Exchange implements InFlightRequest, StreamObserver, UpstreamObserv
   onUpstreamFailure(status: 502 | 504): void {
     if (this.isOver) return;
     const { decision } = this;
-    this.gateway.totals[status === 502 ? 'upstreamFailures' : 'upstreamTimeouts']++;
+    this.proxy.totals[status === 502 ? 'upstreamFailures' : 'upstreamTimeouts']++;
     if (this.response) return this.cut();
     const detail =
       status === 502 ? 'The upstream gave no valid response.' : 'The upstream did not answer in time.';
@@ -153,14 +153,14 @@ export class Exchange implements InFlightRequest, StreamObserver, UpstreamObserv
   }
 
   onError(error: unknown): void {
-    this.gateway.onError(error);
+    this.proxy.onError(error);
     this.cut();
   }
 
   private holdBody(count: ServiceCount, maxBytes: number): void {
-    const { gateway, request } = this;
+    const { proxy, request } = this;
     this.takePlace(count);
-    gateway.bodies.read(this.stream, maxBytes, (body) => {
+    proxy.bodies.read(this.stream, maxBytes, (body) => {
       if (body === 'no-room') return this.shed();
       if (body === 'too-large') {
         const detail = `The body of this request may hold at most ${maxBytes} bytes.`;
@@ -173,12 +173,8 @@ export class Exchange implements InFlightRequest, StreamObserver, UpstreamObserv
   }
 
   private decide(count: ServiceCount): void {
-    const { gateway } = this;
-    const { decision } = (this.open = gateway.engine.open(
-      this.service,
-      this.request,
-      gateway.upstreams.isUp,
-    ));
+    const { proxy } = this;
+    const { decision } = (this.open = proxy.engine.open(this.service, this.request, proxy.upstreams.isUp));
     // A refusal that is made at once never takes a place.
     if (!('outcome' in decision) || decision.outcome === 'allowed') this.takePlace(count);
     if ('outcome' in decision) return this.follow(decision);
@@ -197,11 +193,11 @@ export class Exchange implements InFlightRequest, StreamObserver, UpstreamObserv
   }
 
   private forward(): void {
-    const { gateway, request, body } = this;
+    const { proxy, request, body } = this;
     const { policy } = this.service.config;
     const { framing } = this.stream.head;
     const upgrade = this.isWebSocket ? 'websocket' : undefined;
-    this.upstream ??= new UpstreamRequest(gateway, { request, policy, framing, upgrade }, body, this);
+    this.upstream ??= new UpstreamRequest(proxy, { request, policy, framing, upgrade }, body, this);
     this.upstream.sendTo(this.decision.upstreams);
   }
 
@@ -210,7 +206,7 @@ export class Exchange implements InFlightRequest, StreamObserver, UpstreamObserv
   }
 
   private takePlace(count: ServiceCount): void {
-    if (this.count === undefined) this.gateway.inFlight.add(this, (this.count = count));
+    if (this.count === undefined) this.proxy.inFlight.add(this, (this.count = count));
   }
 
   private corsOrigin(): string | undefined {
@@ -219,7 +215,7 @@ export class Exchange implements InFlightRequest, StreamObserver, UpstreamObserv
   }
 
   private shed(): void {
-    this.gateway.totals.shed++;
+    this.proxy.totals.shed++;
     this.answer(overloaded(this.corsOrigin()));
   }
 
@@ -238,7 +234,7 @@ export class Exchange implements InFlightRequest, StreamObserver, UpstreamObserv
   private finish(isResponseWhole = false): void {
     if (this.isOver) return;
     this.isOver = true;
-    if (this.count) this.gateway.inFlight.delete(this, this.count);
+    if (this.count) this.proxy.inFlight.delete(this, this.count);
     if (this.hold) clearTimeout(this.hold);
     this.upstream?.close();
     try {

@@ -10,7 +10,7 @@ import {
   type HttpRequest,
 } from '@weir/http';
 import { exposedHeaders, limitHeaders } from '@weir/node';
-import type { Gateway } from './gateway';
+import type { ProxyContext } from './proxy-context';
 
 /** More than any real chain of gateways has. */
 const maxOwnHops = 5;
@@ -77,7 +77,7 @@ function appended(list: string | undefined, item: string): string {
 export function upstreamHeaders(
   request: HttpRequest,
   { user }: ServicePolicy,
-  { engine, scheme, clientIpHeader = '' }: Gateway,
+  { engine, scheme, clientIpHeader = '' }: ProxyContext,
 ): HeaderLines {
   const { fields, peer, version } = request;
   const trusted = engine.trusts(peer);

@@ -6,7 +6,7 @@ import { drainHttp } from '../drain-http';
 import type { Egress } from '../egress';
 import type { Listener } from '../listener';
 import { Exchange } from './exchange';
-import type { BodyInspector, Gateway, ProxyStats } from './gateway';
+import type { BodyInspector, ProxyContext, ProxyStats } from './proxy-context';
 import { InFlight } from './in-flight';
 import { Upstreams } from './upstreams';
 
@@ -42,7 +42,7 @@ const MAX_HELD_BYTES = 64 * 1024 * 1024;
 
 export function createProxy(options: ProxyOptions): ProxyListener {
   const { engine, egress, log, tls, clientTimeoutMs } = options;
-  const gateway: Gateway = {
+  const proxy: ProxyContext = {
     engine,
     scheme: tls ? 'https' : 'http',
     clientIpHeader: options.clientIpHeader,
@@ -54,20 +54,20 @@ export function createProxy(options: ProxyOptions): ProxyListener {
     onError: (error) => log.error({ err: error }, 'A request failed'),
   };
   const http = new HttpServer({
-    onRequest: (stream) => new Exchange(gateway, stream).start(),
-    onError: gateway.onError,
+    onRequest: (stream) => new Exchange(proxy, stream).start(),
+    onError: proxy.onError,
     sendsProxyHeader: options.proxyProtocol ? (peer) => engine.trusts(peer) : undefined,
     tls,
     clientTimeoutMs,
   });
   return {
     server: http.server,
-    stats: () => ({ inFlight: gateway.inFlight.size, ...gateway.totals }),
+    stats: () => ({ inFlight: proxy.inFlight.size, ...proxy.totals }),
     setSecureContext: (next) => http.setSecureContext(next),
     async drain(giveUp) {
       await drainHttp(http, giveUp);
-      await gateway.inFlight.drain(giveUp);
-      gateway.upstreams.close();
+      await proxy.inFlight.drain(giveUp);
+      proxy.upstreams.close();
     },
   };
 }

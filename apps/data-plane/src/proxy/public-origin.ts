@@ -1,6 +1,6 @@
 // An upstream builds its URLs from the address that it was called by, which means nothing to the client.
 import { Fields, type HttpRequest } from '@weir/http';
-import type { Gateway } from './gateway';
+import type { ProxyContext } from './proxy-context';
 import { isValidHost } from './screening';
 
 /** The scheme and authority of a URL, at the start of a value, after `Refresh`'s delay, or in `Link`'s brackets. */
@@ -30,7 +30,7 @@ const parsed = (url: string): URL | undefined => (URL.canParse(url) ? new URL(ur
 const portOf = ({ port, protocol }: URL): string => port || (protocol === 'https:' ? '443' : '80');
 
 /** As the client called it. A chain of proxies lists the first one's values first. */
-function publicOriginOf(request: HttpRequest, { engine, scheme }: Gateway): URL | undefined {
+function publicOriginOf(request: HttpRequest, { engine, scheme }: ProxyContext): URL | undefined {
   const believed = (name: string): string | undefined =>
     engine.trusts(request.peer) ? request.header(name)?.split(',')[0]!.trim() : undefined;
   const host = [believed('x-forwarded-host'), request.header('host')].find((one) => one && isValidHost(one));
@@ -67,7 +67,7 @@ export function withPublicOrigin(
   fields: Fields,
   request: HttpRequest,
   upstreams: readonly string[],
-  gateway: Gateway,
+  proxy: ProxyContext,
 ): Fields {
   const { names } = fields;
   let changed: { list: string[]; origin: URL | undefined; upstreams: URL[] } | undefined;
@@ -78,7 +78,7 @@ export function withPublicOrigin(
     if (value.search(pattern) === -1) continue;
     changed ??= {
       list: fields.toList(),
-      origin: publicOriginOf(request, gateway),
+      origin: publicOriginOf(request, proxy),
       upstreams: upstreams.map((origin) => new URL(origin)),
     };
     if (changed.origin === undefined) return fields;

@@ -5,7 +5,7 @@ import { messageOf } from '@weir/runtime';
 import { ConnectTimeout } from '../egress';
 import type { Link } from './endpoints';
 import { upstreamHeaders } from './forwarded-headers';
-import type { Gateway } from './gateway';
+import type { ProxyContext } from './proxy-context';
 import { connectTimeoutMs, type Instance } from './upstreams';
 
 const IDEMPOTENT_METHODS = new Set(['GET', 'HEAD', 'OPTIONS', 'TRACE', 'PUT', 'DELETE']);
@@ -47,7 +47,7 @@ export class UpstreamRequest implements ResponseHandler, BodySink {
   private responsesBefore = 0;
 
   constructor(
-    private readonly gateway: Gateway,
+    private readonly proxy: ProxyContext,
     private readonly forwarded: Forwarded,
     private readonly body: BodySource,
     private readonly observer: UpstreamObserver,
@@ -65,9 +65,9 @@ export class UpstreamRequest implements ResponseHandler, BodySink {
   }
 
   sendTo(origins: readonly string[], statusIfNoneLeft: 502 | 504 = 502): void {
-    const instance = this.gateway.upstreams.choose(origins, this.unreachable);
+    const instance = this.proxy.upstreams.choose(origins, this.unreachable);
     if (instance === undefined) return this.observer.onUnreachable(this.unreachable ?? [], statusIfNoneLeft);
-    if (this.unreachable) this.gateway.totals.retries++;
+    if (this.unreachable) this.proxy.totals.retries++;
     this.origins = origins;
     this.instance = instance;
     this.isWaiting = true;
@@ -145,7 +145,7 @@ export class UpstreamRequest implements ResponseHandler, BodySink {
   onResponseError(error: Error, wasStale: boolean): void {
     const isUntouched = this.forwarded.framing === 0 && !this.link!.connection.hasSent;
     if (wasStale && this.mayRetry && (isUntouched || this.isRepeatable)) {
-      this.gateway.totals.retries++;
+      this.proxy.totals.retries++;
       this.dropLink();
       return this.connect();
     }
@@ -165,7 +165,7 @@ export class UpstreamRequest implements ResponseHandler, BodySink {
       .then(
         (link) => (this.isClosed ? link.connection.destroy() : this.send(link, performance.now())),
         (error: unknown) => {
-          this.gateway.upstreams.failed(instance, 'down', messageOf(error));
+          this.proxy.upstreams.failed(instance, 'down', messageOf(error));
           if (this.isClosed) return;
           this.stopWaiting();
           // Nothing was sent, so any request may go to the next instance.
@@ -177,12 +177,12 @@ export class UpstreamRequest implements ResponseHandler, BodySink {
   }
 
   private send(link: Link, now: number): void {
-    const { instance, gateway } = this;
+    const { instance, proxy } = this;
     const { request, policy, framing, upgrade } = this.forwarded;
     this.link = link;
     this.responsesBefore = instance.responses;
     const host = (policy.preserveHost && request.header('host')) || instance.host;
-    const headers = upstreamHeaders(request, policy, gateway);
+    const headers = upstreamHeaders(request, policy, proxy);
     const target = resolveDotSegments(request.target);
     link.connection.send({ method: request.method, target, host, headers, framing, upgrade }, this);
     if (framing === 0) this.awaitUpstream(now);
@@ -210,6 +210,6 @@ export class UpstreamRequest implements ResponseHandler, BodySink {
     const { instance } = this;
     const isQuiet = instance.health === 'up' && instance.responses === this.responsesBefore;
     this.link?.endpoint.rest();
-    this.gateway.upstreams.failed(instance, isQuiet ? 'suspect' : instance.health, reason);
+    this.proxy.upstreams.failed(instance, isQuiet ? 'suspect' : instance.health, reason);
   }
 }

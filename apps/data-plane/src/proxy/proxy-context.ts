@@ -33,7 +33,7 @@ export interface BodyInspector {
 }
 
 /** What all requests of one proxy share. */
-export interface Gateway {
+export interface ProxyContext {
   readonly engine: Engine;
   readonly scheme: 'http' | 'https';
   readonly clientIpHeader: string | undefined;
