@@ -3,7 +3,7 @@ import { lazy, type ComponentType } from 'react';
 import { createBrowserRouter, Outlet, ScrollRestoration } from 'react-router';
 import { RequireSession } from './auth/require-session';
 import { WelcomePage } from './auth/welcome-page';
-import { Crashed, NotFound } from './shell/dead-ends';
+import { ErrorPage, NotFound } from './shell/error-pages';
 import { Home, Layout, TenantHome } from './shell/layout';
 
 /** A screen whose code loads when it is first opened. */
@@ -53,7 +53,7 @@ const tenantScreens = [
 
 export const router = createBrowserRouter([
   {
-    ErrorBoundary: Crashed,
+    ErrorBoundary: ErrorPage,
     element: (
       <>
         <Outlet />

@@ -49,10 +49,10 @@ function modelsAt(node, feature) {
   if (ts.isStringLiteral(node) || ts.isTemplateLiteralToken(node)) {
     return models.filter(({ name }) => node.text.includes(`"${name}"`));
   }
-  // `accountRef` is the selection that auth offers for joins.
+  // `accountRef` and `accountDetails` are the selections that auth offers for joins.
   if (
     ts.isPropertyAssignment(node) &&
-    node.initializer.getText() !== 'accountRef' &&
+    !['accountRef', 'accountDetails'].includes(node.initializer.getText()) &&
     ts.findAncestor(node.parent, isQueryPart)
   ) {
     const fields = models.filter(({ owner }) => owner === feature).flatMap(({ fields }) => fields);

@@ -3,6 +3,7 @@ import { authRoutes, tokenRoutes } from '@weir/contracts';
 import type { ReactNode } from 'react';
 import { call } from '../api/client';
 import { usePaged } from '../api/queries';
+import { describeRole } from '../members/roles';
 import { useSession } from '../shell/session';
 import { NewToken, TokenTable } from '../tokens/tokens';
 import { Columns } from '../ui/columns';
@@ -16,9 +17,7 @@ import { Empty } from '../ui/states';
 export function AccountPage(): ReactNode {
   const { me } = useSession();
   const tokens = usePaged(tokenRoutes.listPersonalTokens, { query: {} });
-  const roles = me.admin
-    ? 'Admin of the whole installation'
-    : me.memberships.map(({ role, tenant }) => `${role} in ${tenant}`).join(', ');
+  const roles = me.admin ? 'Admin of the whole installation' : me.memberships.map(describeRole).join(', ');
   return (
     <Page title="Account" actions={<ChangePassword />}>
       <Columns

@@ -29,7 +29,10 @@ const wordings = new Map(
     'person.reset-password': 'Chose a new password',
     'person.sign-in': 'Signed in',
     'person.change-password': 'Changed their password',
-    'person.create-reset-link': 'Made a reset link',
+    'person.create-reset-link': 'Reset a password',
+    'person.revoke-reset-link': 'Revoked a reset link',
+    'person.disable': 'Disabled a person',
+    'person.enable': 'Enabled a person',
     'person.set-admin': 'Changed who is an admin',
     'person.recover-admin': 'Recovered an admin',
   } satisfies Record<AuditAction, string>),
@@ -39,7 +42,7 @@ export function describeAction(action: string): string {
   return wordings.get(action) ?? action;
 }
 
-/** By the beginning of the action's name, which is what the API filters on. */
+/** The choices of the What filter. Each key is a prefix of action names, as the API takes it. */
 export const actionChoices = {
   '': 'Anything',
   version: 'Versions',

@@ -1,9 +1,9 @@
-import { Anchor, Button, Modal, SimpleGrid } from '@mantine/core';
-import { IconDownload, IconHistory } from '@tabler/icons-react';
-import { auditRoutes, routeUrl, type AuditEntry, type AuditFilter } from '@weir/contracts';
+import { Anchor, Box, Button, Modal, SimpleGrid } from '@mantine/core';
+import { IconHistory } from '@tabler/icons-react';
+import { auditRoutes, type AuditEntry, type AuditFilter } from '@weir/contracts';
 import { useState, type ReactNode } from 'react';
 import { Link, useSearchParams } from 'react-router';
-import { useApi, usePaged } from '../api/queries';
+import { refreshMs, useApi, usePaged } from '../api/queries';
 import { RawDiff } from '../diff/raw-diff';
 import { servicePath, versionPath } from '../shell/paths';
 import { useSession } from '../shell/session';
@@ -16,8 +16,9 @@ import { Panel } from '../ui/panel';
 import { Empty, Loaded, NoMatches } from '../ui/states';
 import { Time } from '../ui/time';
 import { actionChoices, describeAction } from './actions';
+import { ExportButton } from './export-button';
 
-/** The filters in the URL. Days are the reader's own, as the times in the table are. */
+/** The filters in the URL. Dates are in the browser's time zone, like the times in the table. */
 function useAuditFilter(): AuditFilter {
   const { tenant } = useSession();
   const [params] = useSearchParams();
@@ -40,22 +41,12 @@ function useAuditFilter(): AuditFilter {
 export function AuditPage(): ReactNode {
   const filter = useAuditFilter();
   const { tenant, ...narrowing } = filter;
-  const query = usePaged(auditRoutes.listAudit, { query: filter });
+  const query = usePaged(auditRoutes.listAudit, { query: filter }, { refetchInterval: refreshMs });
   return (
     <Page
       title="Audit log"
       description="Who did what, and when. Entries are never changed."
-      actions={
-        <Button
-          component="a"
-          href={routeUrl(auditRoutes.exportAudit, { query: filter })}
-          download
-          variant="default"
-          leftSection={<IconDownload size={16} />}
-        >
-          Export CSV
-        </Button>
-      }
+      actions={<ExportButton filter={filter} />}
     >
       <SimpleGrid cols={{ base: 2, md: 3, lg: 6 }} spacing="sm" role="search">
         <TextFilter name="actor" label="Who" placeholder="Name or email" />
@@ -79,23 +70,30 @@ export function AuditPage(): ReactNode {
           }
           columns={[
             { title: 'When', cell: ({ at }) => <Time at={at} exact /> },
-            { title: 'Who', cell: ({ actor }) => actor.name },
+            {
+              title: 'Who',
+              cell: (entry) => (
+                <Wrapped>
+                  <Actor {...entry} />
+                </Wrapped>
+              ),
+            },
             {
               title: 'What',
               cell: ({ action, comment }) => (
-                <>
+                <Wrapped>
                   {describeAction(action)}
                   {comment && <Detail>{comment}</Detail>}
-                </>
+                </Wrapped>
               ),
             },
             {
               title: 'On',
               cell: (entry) => (
-                <>
+                <Wrapped>
                   <Subject entry={entry} />
                   {!tenant && <Detail>{entry.tenant ?? 'The whole installation'}</Detail>}
-                </>
+                </Wrapped>
               ),
             },
             { title: 'Change', actions: true, cell: (entry) => <BeforeAndAfter entry={entry} /> },
@@ -103,6 +101,30 @@ export function AuditPage(): ReactNode {
         />
       </Panel>
     </Page>
+  );
+}
+
+/** Breaks a long word, which would otherwise widen its column and push the others out of view. */
+function Wrapped({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <Box miw={{ md: '8rem' }} style={{ overflowWrap: 'anywhere' }}>
+      {children}
+    </Box>
+  );
+}
+
+function Actor({ actor: { name, kind, email, tenant }, token }: AuditEntry): ReactNode {
+  const detail = {
+    person: email,
+    service: `Service token of ${tenant ?? 'the installation'}`,
+    system: 'Built-in account',
+  };
+  return (
+    <>
+      {name}
+      <Detail>{detail[kind]}</Detail>
+      {token && <Detail>with the personal token {token}</Detail>}
+    </>
   );
 }
 
@@ -139,7 +161,7 @@ function BeforeAndAfter({ entry: { id, action, before, after } }: { entry: Audit
   );
 }
 
-/** The list's entries have their long lists cut short. */
+/** Reads the entry by itself, since the log's list shortens long changes. */
 function WholeChange({ id }: { id: number }): ReactNode {
   const query = useApi(auditRoutes.getAuditEntry, { params: { entry: id } });
   return <Loaded query={query}>{({ before, after }) => <RawDiff before={before} after={after} />}</Loaded>;

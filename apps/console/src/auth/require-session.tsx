@@ -8,7 +8,7 @@ import { SessionContext } from '../shell/session';
 import { Loaded } from '../ui/states';
 import { SignIn } from './sign-in';
 
-async function whoAmI(): Promise<Me | null> {
+async function fetchSession(): Promise<Me | null> {
   try {
     return await call(authRoutes.getMe, {});
   } catch (error) {
@@ -17,9 +17,9 @@ async function whoAmI(): Promise<Me | null> {
   }
 }
 
-/** Signing in happens in place, so a link to any screen still leads there afterwards. */
+/** Shows the sign-in form at the current URL, so that the requested screen opens once signed in. */
 export function RequireSession(): ReactNode {
-  const session = useQuery({ queryKey: sessionKey, queryFn: whoAmI });
+  const session = useQuery({ queryKey: sessionKey, queryFn: fetchSession });
   return (
     <Loaded query={session}>
       {(me) => <SessionContext value={me}>{me ? <Outlet /> : <SignIn />}</SessionContext>}

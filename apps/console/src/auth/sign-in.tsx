@@ -4,12 +4,12 @@ import type { ReactNode } from 'react';
 import { call } from '../api/client';
 import { switchSession, useApi } from '../api/queries';
 import { Field, Form } from '../ui/form';
-import { Doorway } from './doorway';
+import { CenteredPage } from './centered-page';
 
 export function SignIn(): ReactNode {
   const setup = useApi(authRoutes.getSetup, {});
   return (
-    <Doorway title="Sign in">
+    <CenteredPage title="Sign in">
       {setup.data?.needed && (
         <Alert role="note" title="Weir has no admin yet">
           To become the first, open the one-time link that Weir printed as it started. If you have lost it, a
@@ -30,6 +30,6 @@ export function SignIn(): ReactNode {
       <Text size="xs" c="dimmed" ta="center">
         Forgot your password? An admin can make you a reset link.
       </Text>
-    </Doorway>
+    </CenteredPage>
   );
 }

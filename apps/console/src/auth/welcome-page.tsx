@@ -8,7 +8,7 @@ import { switchSession } from '../api/queries';
 import { tenantPath } from '../shell/paths';
 import { Field, Form } from '../ui/form';
 import { Loaded } from '../ui/states';
-import { Doorway } from './doorway';
+import { CenteredPage } from './centered-page';
 
 /** Where a one-time link leads: the first admin's, an invitation or a password reset. */
 export function WelcomePage(): ReactNode {
@@ -20,14 +20,14 @@ export function WelcomePage(): ReactNode {
   });
   if (link.error instanceof ApiError && link.error.isRefusal) {
     return (
-      <Doorway
+      <CenteredPage
         title="This link doesn’t work"
         description={secret ? link.error.message : 'Its end is missing. Copy the whole link.'}
       >
         <Button component={Link} to="/">
           Go to sign in
         </Button>
-      </Doorway>
+      </CenteredPage>
     );
   }
   return <Loaded query={link}>{(details) => <AcceptLink secret={secret} link={details} />}</Loaded>;
@@ -67,7 +67,7 @@ function AcceptLink({ secret, link }: { secret: string; link: LinkDetails }): Re
   }
 
   return (
-    <Doorway {...heading}>
+    <CenteredPage {...heading}>
       <Form
         wide
         submitLabel={submit}
@@ -100,6 +100,6 @@ function AcceptLink({ secret, link }: { secret: string; link: LinkDetails }): Re
           autoComplete={knowsPassword ? 'current-password' : 'new-password'}
         />
       </Form>
-    </Doorway>
+    </CenteredPage>
   );
 }

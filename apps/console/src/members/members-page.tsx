@@ -1,11 +1,11 @@
-import { Group, Text } from '@mantine/core';
+import { Text } from '@mantine/core';
 import { IconPlus, IconUsers } from '@tabler/icons-react';
-import { peopleRoutes, type TenantMember } from '@weir/contracts';
+import { peopleRoutes } from '@weir/contracts';
 import type { ReactNode } from 'react';
 import { call } from '../api/client';
 import { usePaged } from '../api/queries';
 import { useSession } from '../shell/session';
-import { Detail, Named } from '../ui/cells';
+import { Detail, Named, Status } from '../ui/cells';
 import { PagedTable } from '../ui/data-table';
 import { DialogButton, rowButton } from '../ui/dialog-button';
 import { Field } from '../ui/form';
@@ -13,6 +13,7 @@ import { Page } from '../ui/page';
 import { Panel } from '../ui/panel';
 import { Empty } from '../ui/states';
 import { Time } from '../ui/time';
+import { MemberActions } from './member-actions';
 import { OneTimeLink } from './one-time-link';
 import { enteredRole, RoleField, roleMeanings } from './roles';
 
@@ -59,10 +60,11 @@ export function MembersPage(): ReactNode {
             { title: 'Person', cell: ({ name, email }) => <Named name={name} detail={email} /> },
             {
               title: 'Role',
-              cell: ({ role, admin }) => (
+              cell: ({ role, admin, disabled }) => (
                 <>
                   {role}
                   <Detail>{admin ? 'and an admin of the whole installation' : roleMeanings[role]}</Detail>
+                  {disabled && <Status tone="bad">Disabled</Status>}
                 </>
               ),
             },
@@ -76,31 +78,6 @@ export function MembersPage(): ReactNode {
       </Panel>
       {!refusal && <Invitations />}
     </Page>
-  );
-}
-
-function MemberActions({ member: { id, name, role } }: { member: TenantMember }): ReactNode {
-  const params = { tenant: useSession().tenant, id };
-  return (
-    <Group gap={6} justify="flex-end">
-      <DialogButton
-        label="Change role"
-        button={rowButton}
-        title={`Change the role of ${name}`}
-        send={(entered) => call(peopleRoutes.setMemberRole, { params, body: { role: enteredRole(entered) } })}
-      >
-        <RoleField defaultValue={role} />
-      </DialogButton>
-      <DialogButton
-        danger
-        label="Remove"
-        button={rowButton}
-        title={`Remove ${name}?`}
-        send={() => call(peopleRoutes.removeMember, { params })}
-      >
-        <Text>They lose access to {params.tenant} at once, with their personal tokens too.</Text>
-      </DialogButton>
-    </Group>
   );
 }
 

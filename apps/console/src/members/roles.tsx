@@ -1,3 +1,4 @@
+import type { NativeSelectProps } from '@mantine/core';
 import { roles, roleSchema, type Role } from '@weir/contracts';
 import type { ReactNode } from 'react';
 import { ChoiceField, type Entered } from '../ui/form';
@@ -10,9 +11,13 @@ export const roleMeanings: Record<Role, string> = {
   admin: 'does everything in this tenant',
 };
 
-export function RoleField({ defaultValue }: { defaultValue: Role }): ReactNode {
+export function describeRole({ role, tenant }: { role: Role; tenant: string | null }): string {
+  return `${role} in ${tenant ?? 'every tenant'}`;
+}
+
+export function RoleField(props: { defaultValue: Role } & Pick<NativeSelectProps, 'onChange'>): ReactNode {
   const data = roles.map((role) => ({ value: role, label: `${role}: ${roleMeanings[role]}` }));
-  return <ChoiceField name="role" label="Role" data={data} defaultValue={defaultValue} />;
+  return <ChoiceField name="role" label="Role" data={data} {...props} />;
 }
 
 export const enteredRole = (entered: Entered): Role => roleSchema.parse(entered('role'));

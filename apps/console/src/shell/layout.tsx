@@ -4,7 +4,7 @@ import { IconLock } from '@tabler/icons-react';
 import { defaultTenant } from '@weir/contracts';
 import { Suspense, useEffect, useState, type ReactNode } from 'react';
 import { Link, Navigate, Outlet, useLocation, useMatch, useParams } from 'react-router';
-import { Doorway } from '../auth/doorway';
+import { CenteredPage } from '../auth/centered-page';
 import { SearchBox } from '../callers/search-box';
 import { Page } from '../ui/page';
 import { Empty, Loading } from '../ui/states';
@@ -37,11 +37,14 @@ export function Home(): ReactNode {
   const membership = memberships.find(({ tenant }) => tenant === last) ?? memberships[0];
   if (membership) return <Navigate to={tenantPath(membership.tenant)} replace />;
   return (
-    <Doorway title="No tenant yet" description="You are a member of no tenant. Ask an admin to invite you.">
+    <CenteredPage
+      title="No tenant yet"
+      description="You are a member of no tenant. Ask an admin to invite you."
+    >
       <Button variant="default" onClick={signOut}>
         Sign out
       </Button>
-    </Doorway>
+    </CenteredPage>
   );
 }
 
@@ -65,11 +68,11 @@ export function Layout(): ReactNode {
 
   if (!me.memberships.some((membership) => membership.tenant === tenant)) {
     return (
-      <Doorway title="No such tenant" description="It doesn’t exist, or you are not one of its members.">
+      <CenteredPage title="No such tenant" description="It doesn’t exist, or you are not one of its members.">
         <Button component={Link} to="/">
           Go to your tenants
         </Button>
-      </Doorway>
+      </CenteredPage>
     );
   }
   return (

@@ -9,7 +9,7 @@ interface Session {
   me: Me;
   /** The tenant in the URL. */
   tenant: string;
-  /** Undefined where it is allowed; made for `ActionButton`'s `whyNot`. */
+  /** Why the person lacks a permission in this tenant, or undefined if they hold it. For `ActionButton`. */
   whyNot: (permission: Permission) => string | undefined;
 }
 

@@ -14,7 +14,7 @@ function refreshFailure(): string | undefined {
   return failing?.state.error?.message;
 }
 
-/** A screen keeps its last data when a refresh fails, and "On every node" must not then pass for news. */
+/** Warns that a refresh has failed, since the screen keeps showing its last data as if it were current. */
 export function StaleWarning(): ReactNode {
   const failure = useSyncExternalStore(subscribe, refreshFailure);
   if (!failure) return null;

@@ -11,7 +11,7 @@ import { IconBook2, IconLogout, IconMoon, IconSun, IconUser } from '@tabler/icon
 import { authRoutes } from '@weir/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { call } from '../api/client';
+import { ApiError, call } from '../api/client';
 import { switchSession } from '../api/queries';
 import { tenantPath } from './paths';
 import { useSession } from './session';
@@ -20,8 +20,11 @@ import classes from './shell.module.css';
 export function signOut(): void {
   call(authRoutes.signOut, {}).then(
     () => switchSession(null),
-    (error: Error) =>
-      notifications.show({ color: 'red', title: 'You are still signed in', message: error.message }),
+    (error: Error) => {
+      const hadEnded = error instanceof ApiError && error.status === 401;
+      if (hadEnded) switchSession(null);
+      else notifications.show({ color: 'red', title: 'You are still signed in', message: error.message });
+    },
   );
 }
 

@@ -1,11 +1,14 @@
 import { Badge, Group, Text } from '@mantine/core';
 import { IconUsers } from '@tabler/icons-react';
-import { peopleRoutes, type Person } from '@weir/contracts';
+import { may, peopleRoutes, type Person } from '@weir/contracts';
 import type { ReactNode } from 'react';
 import { call } from '../api/client';
 import { usePaged } from '../api/queries';
 import { OneTimeLink } from '../members/one-time-link';
-import { Named } from '../ui/cells';
+import { describeRole } from '../members/roles';
+import { enteredRevocation, ServiceTokensField } from '../members/service-tokens-field';
+import { useSession } from '../shell/session';
+import { Detail, Dimmed, Named } from '../ui/cells';
 import { PagedTable } from '../ui/data-table';
 import { DialogButton, rowButton } from '../ui/dialog-button';
 import { Panel } from '../ui/panel';
@@ -14,7 +17,7 @@ import { Empty } from '../ui/states';
 export function PeoplePanel(): ReactNode {
   const people = usePaged(peopleRoutes.listPeople, { query: {} });
   return (
-    <Panel flush title="Everybody who can sign in">
+    <Panel flush title="Everybody with an account">
       <PagedTable
         label="People"
         query={people}
@@ -22,41 +25,126 @@ export function PeoplePanel(): ReactNode {
         empty={<Empty icon={IconUsers} title="Nobody yet" />}
         columns={[
           { title: 'Person', cell: ({ name, email }) => <Named name={name} detail={email} /> },
-          { title: 'Installation', cell: ({ admin }) => admin && <Badge>Admin</Badge> },
-          { title: 'Actions', actions: true, cell: (person) => <PersonActions person={person} /> },
+          { title: 'Access', cell: (person) => <Access {...person} /> },
+          {
+            title: 'Actions',
+            actions: true,
+            cell: (person) => (
+              <Group gap={6} justify="flex-end">
+                <SetAdmin {...person} />
+                <ResetPassword {...person} />
+                <SetDisabled {...person} />
+              </Group>
+            ),
+          },
         ]}
       />
     </Panel>
   );
 }
 
-function PersonActions({ person: { id, name, email, admin } }: { person: Person }): ReactNode {
+function Access({ admin, disabled, memberships }: Person): ReactNode {
+  return (
+    <>
+      <Group gap={6}>
+        {disabled && <Badge color="red">Disabled</Badge>}
+        {admin && <Badge>Admin</Badge>}
+      </Group>
+      {memberships.length > 0 ? (
+        <Detail>{memberships.map(describeRole).join(', ')}</Detail>
+      ) : (
+        !admin && <Dimmed>No role</Dimmed>
+      )}
+    </>
+  );
+}
+
+function SetAdmin({ id, name, email, admin, memberships }: Person): ReactNode {
   const label = admin ? 'Remove as admin' : 'Make admin';
   return (
-    <Group gap={6} justify="flex-end">
-      <DialogButton
-        danger={admin}
-        label={label}
-        button={rowButton}
-        title={`${label}: ${name}?`}
-        send={() => call(peopleRoutes.setAdmin, { params: { id }, body: { admin: !admin } })}
-      >
-        <Text>
-          {admin
-            ? 'They keep the roles that they have as members of tenants.'
-            : 'They can then do everything in every tenant, and publish without review.'}
-        </Text>
-      </DialogButton>
-      <DialogButton
-        label="Reset password"
-        button={rowButton}
-        title={`Reset the password of ${name}`}
-        submitLabel="Make link"
-        send={() => call(peopleRoutes.createResetLink, { params: { id } })}
-        reveal={(issued) => <OneTimeLink issued={issued} email={email} />}
-      >
-        <Text>Whoever opens the link chooses a new password for this account.</Text>
-      </DialogButton>
-    </Group>
+    <DialogButton
+      danger={admin}
+      label={label}
+      button={rowButton}
+      title={`${label}: ${name}?`}
+      send={(entered) =>
+        call(peopleRoutes.setAdmin, {
+          params: { id },
+          query: enteredRevocation(entered),
+          body: { admin: !admin },
+        })
+      }
+    >
+      {admin ? (
+        <>
+          <Text>
+            The sessions and personal tokens of {email} end, and so do the reset links and invitations that
+            they could no longer make.{' '}
+            {memberships.length > 0 && `They stay ${memberships.map(describeRole).join(', ')}.`}
+          </Text>
+          <ServiceTokensField
+            createdBy={id}
+            stays={({ tenant }) =>
+              tenant !== null && may({ admin: false, memberships }, 'manageAccess', tenant)
+            }
+          />
+        </>
+      ) : (
+        <Text>{email} can then do everything in every tenant, and publish without review.</Text>
+      )}
+    </DialogButton>
+  );
+}
+
+function ResetPassword({ id, name, email, disabled }: Person): ReactNode {
+  const isMe = useSession().me.id === id;
+  return (
+    <DialogButton
+      danger
+      label="Reset password"
+      button={{ ...rowButton, whyNot: disabled ? 'Enable them first.' : undefined }}
+      title={`Reset the password of ${name}`}
+      submitLabel="Reset and make link"
+      send={() => call(peopleRoutes.createResetLink, { params: { id } })}
+      reveal={(issued) => <OneTimeLink issued={issued} email={email} />}
+    >
+      <Text>
+        The password, {isMe && 'other '}sessions and personal tokens of {email} end at once, and any lockout
+        is lifted. Whoever opens the link chooses a new password.
+      </Text>
+      <ServiceTokensField createdBy={id} stays={() => true} />
+    </DialogButton>
+  );
+}
+
+function SetDisabled({ id, name, email, disabled }: Person): ReactNode {
+  const isMe = useSession().me.id === id;
+  const label = disabled ? 'Enable' : 'Disable';
+  return (
+    <DialogButton
+      danger={!disabled}
+      label={label}
+      button={{ ...rowButton, whyNot: isMe ? 'Another admin must disable you.' : undefined }}
+      title={`${label} ${name}?`}
+      send={(entered) =>
+        call(peopleRoutes.setDisabled, {
+          params: { id },
+          query: enteredRevocation(entered),
+          body: { disabled: !disabled },
+        })
+      }
+    >
+      {disabled ? (
+        <Text>{email} can sign in again, with their password and roles. What was revoked stays revoked.</Text>
+      ) : (
+        <>
+          <Text>
+            {email} can’t sign in until you enable them. Their sessions and personal tokens end at once, and
+            so do all links made by them or for them.
+          </Text>
+          <ServiceTokensField createdBy={id} />
+        </>
+      )}
+    </DialogButton>
   );
 }

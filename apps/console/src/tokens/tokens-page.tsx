@@ -12,7 +12,7 @@ import { NewToken, TokenTable } from './tokens';
 
 export function TokensPage(): ReactNode {
   const { me, tenant } = useSession();
-  // A token for the whole installation belongs to no tenant, so its admins see every token.
+  // A token for the whole installation belongs to no tenant, so the installation's admins are shown the tokens of all.
   const tokens = usePaged(tokenRoutes.listServiceTokens, { query: me.admin ? {} : { tenant } });
   return (
     <Page

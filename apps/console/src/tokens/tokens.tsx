@@ -3,8 +3,9 @@ import { IconPlus } from '@tabler/icons-react';
 import type { ApiToken, IssuedToken } from '@weir/contracts';
 import type { ReactNode } from 'react';
 import type { PagedQuery } from '../api/queries';
+import { describeRole } from '../members/roles';
 import type { ActionButtonProps } from '../ui/action-button';
-import { Dimmed, Named, Status } from '../ui/cells';
+import { Detail, Dimmed, Named, Status } from '../ui/cells';
 import { PagedTable } from '../ui/data-table';
 import { DialogButton, rowButton } from '../ui/dialog-button';
 import { ChoiceField, Field, type Entered } from '../ui/form';
@@ -68,10 +69,16 @@ export function TokenTable({ query, revoke, empty }: TokenTableProps): ReactNode
       columns={[
         {
           title: 'Name',
-          cell: ({ name, role, tenant }) => (
-            <Named name={name} detail={role && `${role} in ${tenant ?? 'every tenant'}`} />
+          cell: ({ name, role, tenant, endedIn }) => (
+            <Named
+              name={name}
+              detail={
+                role ? describeRole({ role, tenant }) : endedIn.length > 0 && `Ended in ${endedIn.join(', ')}`
+              }
+            />
           ),
         },
+        { title: 'Made', cell: (token) => <Made {...token} /> },
         {
           title: 'Last used',
           cell: ({ lastUsedAt }) => (lastUsedAt ? <Time at={lastUsedAt} /> : <Dimmed>Never</Dimmed>),
@@ -102,5 +109,15 @@ export function TokenTable({ query, revoke, empty }: TokenTableProps): ReactNode
         },
       ]}
     />
+  );
+}
+
+function Made({ role, createdAt, createdBy }: ApiToken): ReactNode {
+  return (
+    <>
+      <Time at={createdAt} />
+      {role && <Detail>by {createdBy ? createdBy.email : 'WEIR_ADMIN_TOKEN'}</Detail>}
+      {createdBy?.stillAdmin === false && <Status tone="bad">No longer an admin</Status>}
+    </>
   );
 }

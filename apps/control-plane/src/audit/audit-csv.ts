@@ -14,6 +14,9 @@ const columns = [
   'comment',
   'before',
   'after',
+  'actor.email',
+  'actor.id',
+  'token',
 ];
 
 /** The byte-order mark tells Excel that it is UTF-8. Quotes keep a cell whole where `;` is the separator. */

@@ -29,13 +29,18 @@ function abridged(state: object | undefined): object | undefined {
 @Injectable()
 export class AuditLog {
   /** Pass the change's own transaction, so that neither commits without the other. */
-  async record(tx: Transaction, actor: { id: string }, event: AuditEvent): Promise<void> {
+  async record(
+    tx: Transaction,
+    actor: { id: string; personalToken?: string },
+    event: AuditEvent,
+  ): Promise<void> {
     const [before, after] = [abridged(event.before), abridged(event.after)];
     const isWhole = before === event.before && after === event.after;
     await tx.auditEntry.create({
       data: {
         ...event,
         actorId: actor.id,
+        token: actor.personalToken,
         before: JSON.stringify(before),
         after: JSON.stringify(after),
         whole: isWhole ? null : JSON.stringify({ before: event.before, after: event.after }),

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { AuditEntry, AuditFilter, Page, PageQuery } from '@weir/contracts';
 import { z } from 'zod';
-import { accountRef, accountsMatching, type Actor } from '../auth/actor';
+import { accountDetails, accountsMatching, describeAccount, type Actor } from '../auth/actor';
 import { Authorizer } from '../auth/authorizer';
 import { Database } from '../database/database';
 import type { Prisma } from '../database/generated/client';
@@ -13,16 +13,23 @@ const EXPORT_BATCH_SIZE = 500;
 
 const parseState = (json: string | null): unknown => JSON.parse(json ?? 'null');
 
-const listedFields = { omit: { whole: true }, include: { actor: accountRef } } as const;
+const listedFields = { omit: { whole: true }, include: { actor: accountDetails } } as const;
 
 function toEntry({ actorId, ...row }: Prisma.AuditEntryGetPayload<typeof listedFields>): AuditEntry {
   return {
     ...row,
     id: Number(row.id),
+    actor: describeAccount(row.actor),
     at: row.at.toISOString(),
     before: parseState(row.before),
     after: parseState(row.after),
   };
+}
+
+/** A rollback publishes a version, so a filter that finds publishes finds rollbacks too. */
+function actionsMatching(prefix: string): Prisma.AuditEntryWhereInput {
+  const named = { action: { startsWith: escapeLike(prefix) } };
+  return 'version.publish'.startsWith(prefix) ? { OR: [named, { action: 'service.rollback' }] } : named;
 }
 
 function endOf(time: string): Date {
@@ -50,7 +57,7 @@ export class AuditService {
   async get(actor: Actor, id: number): Promise<AuditEntry> {
     const row = await this.database.client.auditEntry.findFirst({
       where: { ...(await this.where(actor, {})), id },
-      include: { actor: accountRef },
+      include: { actor: accountDetails },
     });
     if (!row) throw notFound('such audit entry');
     const { whole, ...listed } = row;
@@ -75,7 +82,7 @@ export class AuditService {
     return {
       tenant: await this.authorizer.tenantFilter(this.database.client, actor, 'read', tenant),
       service,
-      action: { startsWith: escapeLike(action) },
+      ...(action && actionsMatching(action)),
       actor: filter.actor ? accountsMatching(filter.actor) : undefined,
       at: { gte: since && new Date(since), lte: until && endOf(until) },
     };

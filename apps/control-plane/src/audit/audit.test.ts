@@ -1,5 +1,5 @@
 import { parse } from 'csv-parse/sync';
-import { quota, servicePath, useControlPlanes } from '../../test/fixtures';
+import { invitePerson, quota, servicePath, useControlPlanes } from '../../test/fixtures';
 
 const running = useControlPlanes();
 const formula = '=HYPERLINK("x"),\n;=1';
@@ -57,4 +57,34 @@ test('a list quotes the first records of a large change, and the entry itself al
 
   await plane.admin.post('/tenants', { name: 'other' });
   expect((await (await plane.as('admin', 'other')).get(`/audit/${listed.id}`)).status).toBe(404);
+});
+
+test('filters for versions and publishes include rollbacks', async () => {
+  for (const limit of ['1/s', '2/s']) await plane.publish(quota('undone', limit));
+  await plane.admin.post(`${servicePath('undone')}/rollback`, { to: 1 });
+  const findsRollback = async (action) =>
+    (await actions(`service=undone&action=${action}`)).includes('service.rollback');
+  const filters = ['version', 'version.publish', 'version.publish-unreviewed', 'version.propose'];
+  expect(await Promise.all(filters.map(findsRollback))).toEqual([true, true, false, false]);
+});
+
+test('two people, a personal token and a service account of one name are told apart', async () => {
+  const people = [
+    await invitePerson(plane, 'a@example.com', 'admin'),
+    await invitePerson(plane, 'b@example.com', 'admin'),
+  ];
+  await plane.sql(`UPDATE "Account" SET name = 'Sam' WHERE kind = 'person'`);
+  const tokens = [
+    await people[0].post('/me/tokens', { name: 'laptop' }),
+    await people[0].post('/tokens', { name: 'Sam', role: 'owner' }),
+  ];
+  for (const client of [...people, ...tokens.map(({ body }) => plane.withToken(body.token))]) {
+    await client.post(`${servicePath('namesakes')}/versions`, { config: quota('namesakes') });
+  }
+  expect((await exported('service=namesakes')).reverse()).toMatchObject([
+    { 'actor.name': 'Sam', 'actor.kind': 'person', 'actor.email': 'a@example.com', token: '' },
+    { 'actor.name': 'Sam', 'actor.kind': 'person', 'actor.email': 'b@example.com', token: '' },
+    { 'actor.name': 'Sam', 'actor.kind': 'person', 'actor.email': 'a@example.com', token: 'laptop' },
+    { 'actor.name': 'Sam', 'actor.kind': 'service', 'actor.email': '', token: '' },
+  ]);
 });

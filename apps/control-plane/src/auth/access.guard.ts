@@ -1,9 +1,9 @@
 import { Injectable, type CanActivate, type ExecutionContext } from '@nestjs/common';
-import { may, type Access } from '@weir/contracts';
+import type { Access } from '@weir/contracts';
 import type { FastifyRequest } from 'fastify';
 import { Database } from '../database/database';
 import { routeOf } from '../http/endpoint';
-import { ApiProblem, forbidden } from '../http/problem';
+import { ApiProblem } from '../http/problem';
 import type { Actor } from './actor';
 import { Authenticator } from './authenticator';
 import { Authorizer } from './authorizer';
@@ -35,8 +35,7 @@ export class AccessGuard implements CanActivate {
       if (!actor.sessionHash)
         throw new ApiProblem(403, 'forbidden', 'This takes a signed-in person, not a token.');
     } else if (access !== 'authenticated') {
-      if (tenant !== undefined) await this.authorizer.authorize(this.database.client, actor, access, tenant);
-      else if (!may(actor, access)) throw forbidden(access);
+      await this.authorizer.authorize(this.database.client, actor, access, tenant);
     }
     return actor;
   }

@@ -22,7 +22,7 @@ function rolesAllowed(route) {
   if (route.path.startsWith('/tenants/{tenant}/callers'))
     return changes(route) ? ['billing', 'ops', 'admin'] : roles;
   if (!changes(route)) return ['viewer', 'owner', 'ops', 'admin'];
-  if (/\/(versions|publish|redo|comments|replay)$/.test(call)) return ['owner', 'ops', 'admin'];
+  if (/\/(versions|publish|redo|comments|replay|route-check)$/.test(call)) return ['owner', 'ops', 'admin'];
   return ['ops', 'admin'];
 }
 

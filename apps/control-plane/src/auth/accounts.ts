@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Transaction } from '../database/database';
 import { actorOf, type Actor } from './actor';
 
-/** Held while admins, members or invitations change. */
+/** Held while anybody gains or loses access, so that nothing is issued to or by somebody who is losing it. */
 export const PEOPLE_LOCK = ['people'];
 
 @Injectable()

@@ -1,5 +1,12 @@
 import { createParamDecorator } from '@nestjs/common';
-import { idSchema, roleAllows, type AccountRef, type Grants, type Permission } from '@weir/contracts';
+import {
+  idSchema,
+  roleAllows,
+  type AccountRef,
+  type AuditEntry,
+  type Grants,
+  type Permission,
+} from '@weir/contracts';
 import type { Account, Prisma } from '../database/generated/client';
 import { escapeLike } from '../database/like';
 
@@ -10,10 +17,30 @@ export interface Actor extends AccountRef, Grants {
   sponsorId?: string | null;
   /** Set when the request came with a cookie. */
   sessionHash?: string;
+  /** Set when the request came with a token. */
+  tokenHash?: string;
+  /** The name of the personal token in use. */
+  personalToken?: string;
+}
+
+/** The person who answers for what the actor makes. Nobody does for `WEIR_ADMIN_TOKEN`. */
+export function sponsorOf(actor: Actor): string | null {
+  return actor.kind === 'person' ? actor.id : (actor.sponsorId ?? null);
 }
 
 /** For another feature whose rows name an account: what its query may join, and how it may filter. */
 export const accountRef = { select: { id: true, name: true, kind: true } } as const;
+
+/** The same, with what `describeAccount` needs to tell accounts of one name apart. */
+export const accountDetails = { select: { ...accountRef.select, handle: true } } as const;
+
+export function describeAccount({ handle, ...ref }: AccountRef & { handle: string }): AuditEntry['actor'] {
+  return {
+    ...ref,
+    email: ref.kind === 'person' ? handle : null,
+    tenant: (ref.kind === 'service' && handle.split('/')[0]) || null,
+  };
+}
 
 export function accountsMatching(text: string): Prisma.AccountWhereInput {
   if (idSchema.safeParse(text).success) return { id: text };
@@ -21,7 +48,9 @@ export function accountsMatching(text: string): Prisma.AccountWhereInput {
   return { OR: [{ name: part }, { kind: 'person', handle: part }] };
 }
 
-export const withMemberships = { include: { memberships: { orderBy: { tenant: 'asc' } } } } as const;
+export const withMemberships = {
+  include: { memberships: { select: { tenant: true, role: true }, orderBy: { tenant: 'asc' } } },
+} as const;
 
 export function actorOf({ id, name, kind, handle, admin, memberships }: Account & Grants): Actor {
   return { id, name, kind, email: kind === 'person' ? handle : null, admin, memberships };

@@ -13,6 +13,7 @@ import { InvitationsService } from './people/invitations.service';
 import { MembersService } from './people/members.service';
 import { PeopleController } from './people/people.controller';
 import { PeopleService } from './people/people.service';
+import { Revocations } from './people/revocations';
 import { SessionsService } from './sessions.service';
 import { TokensController } from './tokens/tokens.controller';
 import { TokensService } from './tokens/tokens.service';
@@ -30,6 +31,7 @@ import { TokensService } from './tokens/tokens.service';
     MembersService,
     PasswordCheck,
     PeopleService,
+    Revocations,
     SessionsService,
     TokensService,
     { provide: APP_GUARD, useClass: AccessGuard },

@@ -1,10 +1,10 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { csrfHeader, sessionCookie } from '@weir/contracts';
 import type { FastifyRequest } from 'fastify';
-import { Database } from '../database/database';
+import { Database, type Transaction } from '../database/database';
 import { ApiProblem } from '../http/problem';
 import { SETTINGS, type ControlPlaneSettings } from '../settings';
-import { Accounts } from './accounts';
+import { Accounts, PEOPLE_LOCK } from './accounts';
 import { actorOf, withMemberships, type Actor } from './actor';
 import { hashSecret, unexpired } from './secrets';
 
@@ -29,7 +29,7 @@ export class Authenticator {
   async authenticate({ headers, cookies, method }: FastifyRequest): Promise<Actor> {
     // Another scheme may be meant for a proxy in front, such as Basic.
     const token = /^bearer +(.+)$/i.exec(headers.authorization ?? '')?.[1];
-    if (token) return this.byToken(hashSecret(token));
+    if (token) return this.byToken(this.database.client, hashSecret(token));
     const session = cookies[sessionCookie];
     if (!session) throw unauthenticated('Sign in, or send a token as Authorization: Bearer TOKEN.');
     // A page of another origin can make a browser send the cookie, but not a header of its choosing.
@@ -40,14 +40,25 @@ export class Authenticator {
         `A change made with a session cookie must carry the header ${csrfHeader}.`,
       );
     }
-    return this.bySession(hashSecret(session));
+    return this.bySession(this.database.client, hashSecret(session));
   }
 
-  private async byToken(secretHash: string): Promise<Actor> {
-    const { client } = this.database;
-    if (secretHash === this.adminTokenHash) return this.accounts.systemActor(client, 'WEIR_ADMIN_TOKEN');
-    const token = await client.token.findUnique({
-      where: { secretHash },
+  /** Runs `work` under the people lock, with the actor read again: they may have lost access while they waited. */
+  withCurrentActor<Result>(
+    { sessionHash, tokenHash = '' }: Actor,
+    work: (tx: Transaction, actor: Actor) => Promise<Result>,
+  ): Promise<Result> {
+    return this.database.lockedTransaction(PEOPLE_LOCK, async (tx) =>
+      work(tx, await (sessionHash ? this.bySession(tx, sessionHash) : this.byToken(tx, tokenHash))),
+    );
+  }
+
+  private async byToken(db: Transaction, tokenHash: string): Promise<Actor> {
+    if (tokenHash === this.adminTokenHash) {
+      return { ...(await this.accounts.systemActor(db, 'WEIR_ADMIN_TOKEN')), tokenHash };
+    }
+    const token = await db.token.findFirst({
+      where: { secretHash: tokenHash, account: { disabled: false } },
       include: { account: withMemberships },
     });
     if (!token) throw unauthenticated('The token is unknown, or has been revoked.');
@@ -55,17 +66,20 @@ export class Authenticator {
     const now = new Date();
     if (expiresAt <= now) throw unauthenticated(`The token expired at ${expiresAt.toISOString()}.`);
     if (now.getTime() - (lastUsedAt?.getTime() ?? 0) > LAST_USE_PRECISION_MS) {
-      await client.token.updateMany({ where: { id }, data: { lastUsedAt: now } });
+      await db.token.updateMany({ where: { id }, data: { lastUsedAt: now } });
     }
-    const actor = actorOf(token.account);
-    if (role === null) return actor;
+    const actor = { ...actorOf(token.account), tokenHash };
+    if (role === null) {
+      const memberships = actor.memberships.filter((held) => !token.endedIn.includes(held.tenant));
+      return { ...actor, memberships, personalToken: token.name };
+    }
     if (tenant === null) return { ...actor, sponsorId, admin: role === 'admin' };
     return { ...actor, sponsorId, memberships: [{ tenant, role }] };
   }
 
-  private async bySession(secretHash: string): Promise<Actor> {
-    const session = await this.database.client.session.findFirst({
-      where: { secretHash, ...unexpired() },
+  private async bySession(db: Transaction, secretHash: string): Promise<Actor> {
+    const session = await db.session.findFirst({
+      where: { secretHash, account: { disabled: false }, ...unexpired() },
       include: { account: withMemberships },
     });
     if (!session) throw unauthenticated('The session has ended. Sign in again.');

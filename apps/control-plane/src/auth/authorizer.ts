@@ -10,11 +10,13 @@ export class Authorizer {
   constructor(private readonly tenants: TenantDirectory) {}
 
   /** Throws unless the actor holds the permission. Somebody else's tenant is a 404, like one that doesn't exist. */
-  async authorize(db: Transaction, actor: Actor, permission: Permission, tenant: string): Promise<void> {
-    const visible = actor.admin
-      ? await this.tenants.exists(db, tenant)
-      : actor.memberships.some((held) => held.tenant === tenant);
-    if (!visible) throw notFound(`tenant named ${JSON.stringify(tenant)} among yours`);
+  async authorize(db: Transaction, actor: Actor, permission: Permission, tenant?: string): Promise<void> {
+    if (tenant !== undefined) {
+      const visible = actor.admin
+        ? await this.tenants.exists(db, tenant)
+        : actor.memberships.some((held) => held.tenant === tenant);
+      if (!visible) throw notFound(`tenant named ${JSON.stringify(tenant)} among yours`);
+    }
     if (!may(actor, permission, tenant)) throw forbidden(permission);
   }
 

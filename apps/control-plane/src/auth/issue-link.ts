@@ -14,17 +14,23 @@ export async function issueLink(
   tx: Transaction,
   origin: string,
   purpose: LinkPurpose,
+  sponsorId: string | null = null,
 ): Promise<IssuedLink & { id: string }> {
   await tx.link.deleteMany({ where: { expiresAt: { lte: new Date() } } });
   // A new link replaces the last. Setup links stay, since each of several control planes prints its own.
   if (purpose.kind !== 'setup') await tx.link.deleteMany({ where: { ...purpose, role: undefined } });
   const secret = newSecret();
   const { id, expiresAt } = await tx.link.create({
-    data: { ...purpose, secretHash: hashSecret(secret), expiresAt: daysFromNow(DAYS_VALID[purpose.kind]) },
+    data: {
+      ...purpose,
+      sponsorId,
+      secretHash: hashSecret(secret),
+      expiresAt: daysFromNow(DAYS_VALID[purpose.kind]),
+    },
   });
   return { id, link: `${origin}${welcomePath}#${secret}`, expiresAt: expiresAt.toISOString() };
 }
 
 export function countAdmins(db: Transaction): Promise<number> {
-  return db.account.count({ where: { kind: 'person', admin: true } });
+  return db.account.count({ where: { kind: 'person', admin: true, disabled: false } });
 }

@@ -33,13 +33,14 @@ function findPerson(db: Transaction, handle: string): Promise<Account | null> {
   return db.account.findUnique({ where: { kind_handle: { kind: 'person', handle } } });
 }
 
-/** Also ends the sessions and personal tokens, which whoever knew the old password may hold. */
+/** Also ends the sessions, personal tokens and reset links, which whoever knew the old password may hold. */
 async function setPassword(
   tx: Transaction,
   email: string,
   name: string | undefined,
   passwordHash: string,
 ): Promise<Account> {
+  await tx.link.deleteMany({ where: { kind: 'reset', email } });
   return tx.account.upsert({
     where: { kind_handle: { kind: 'person', handle: email } },
     create: { kind: 'person', handle: email, name: name ?? email, passwordHash },
@@ -62,7 +63,7 @@ async function grant(
     return { role };
   }
   if (kind !== 'setup' && role !== 'admin') return undefined;
-  await tx.account.update({ where: { id: accountId }, data: { admin: true } });
+  await tx.account.update({ where: { id: accountId }, data: { admin: true, disabled: false } });
   return { admin: true };
 }
 
@@ -105,6 +106,7 @@ export class LinksService {
       }
       await tx.link.deleteMany({ where: kind === 'setup' ? { kind } : { id: link.id } });
       const account = verified ?? (await setPassword(tx, email, name, passwordHash));
+      if (!verified) await this.passwords.liftLockout(tx, email);
       const after = await grant(tx, account.id, link);
       await this.audit.record(tx, account, {
         action: auditActions[kind],
@@ -112,7 +114,7 @@ export class LinksService {
         subject: email,
         after,
       });
-      return this.sessions.startSession(tx, account.id);
+      return this.sessions.startSession(tx, account);
     });
   }
 }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { parseCallerRange } from '@weir/policy';
-import { Database } from '../database/database';
+import { Database, type Transaction } from '../database/database';
 import type { Account } from '../database/generated/client';
 import { ApiProblem } from '../http/problem';
 import { passwordMatches } from './passwords';
@@ -34,9 +34,9 @@ export class PasswordCheck {
     // Attempts are counted before the check, so that parallel guesses can't pass the limit. The narrowest
     // limit comes first, so that one address can't use up an account's attempts and lock its owner out.
     const keys = [
-      await this.count(`${address} ${email}`, 10),
+      await this.count(`${address} ${email}`, 10, email),
       await this.count(address, 100),
-      await this.count(email, 100),
+      await this.count(email, 100, email),
     ];
     const account = await client.account.findUnique({
       where: { kind_handle: { kind: 'person', handle: email } },
@@ -48,12 +48,18 @@ export class PasswordCheck {
     return account ?? undefined;
   }
 
-  private async count(subject: string, max: number): Promise<string> {
+  /** Forgets the wrong passwords for an account. Each address keeps its count for all accounts. */
+  async liftLockout(tx: Transaction, email: string): Promise<void> {
+    await tx.passwordAttempts.deleteMany({ where: { emailHash: hashSecret(email) } });
+  }
+
+  private async count(subject: string, max: number, email?: string): Promise<string> {
     const key = hashSecret(subject);
+    const emailHash = email && hashSecret(email);
     const { count, expiresAt } = await this.database.client.passwordAttempts.upsert({
       where: { key },
-      create: { key, count: 1, expiresAt: new Date(Date.now() + WINDOW_MS) },
-      update: { count: { increment: 1 } },
+      create: { key, emailHash, count: 1, expiresAt: new Date(Date.now() + WINDOW_MS) },
+      update: { emailHash, count: { increment: 1 } },
     });
     if (count > max) throw tooManyAttempts(expiresAt);
     return key;

@@ -9,9 +9,12 @@ import {
 } from '@weir/contracts';
 import { AuditLog } from '../audit/audit-log';
 import { Database, type Transaction } from '../database/database';
+import type { Account } from '../database/generated/client';
 import { ApiProblem, invalidField } from '../http/problem';
 import { TenantDirectory } from '../tenants/tenant-directory';
+import { PEOPLE_LOCK } from './accounts';
 import { actorOf, withMemberships, type Actor } from './actor';
+import { Authenticator } from './authenticator';
 import { PasswordCheck } from './password-check';
 import { hashPassword } from './passwords';
 import { daysFromNow, hashSecret, newSecret } from './secrets';
@@ -24,10 +27,14 @@ export interface StartedSession {
   me: Me;
 }
 
+const wrongPassword = (): ApiProblem =>
+  new ApiProblem(401, 'wrong-password', 'The email address or the password is wrong.');
+
 @Injectable()
 export class SessionsService {
   constructor(
     private readonly database: Database,
+    private readonly authenticator: Authenticator,
     private readonly passwords: PasswordCheck,
     private readonly audit: AuditLog,
     private readonly tenants: TenantDirectory,
@@ -35,10 +42,10 @@ export class SessionsService {
 
   async signIn({ email, password }: Body<'signIn'>, address: string): Promise<StartedSession> {
     const account = await this.passwords.identify(email, password, address);
-    if (!account) throw new ApiProblem(401, 'wrong-password', 'The email address or the password is wrong.');
-    return this.database.transaction(async (tx) => {
+    if (!account) throw wrongPassword();
+    return this.database.lockedTransaction(PEOPLE_LOCK, async (tx) => {
       await this.audit.record(tx, account, { action: 'person.sign-in', subject: email });
-      return this.startSession(tx, account.id);
+      return this.startSession(tx, account);
     });
   }
 
@@ -51,7 +58,8 @@ export class SessionsService {
       throw invalidField('currentPassword', 'is wrong');
     }
     const passwordHash = await hashPassword(body.newPassword);
-    await this.database.transaction(async (tx) => {
+    await this.authenticator.withCurrentActor(actor, async (tx) => {
+      await tx.link.deleteMany({ where: { kind: 'reset', email: actor.email } });
       await tx.account.update({ where: { id: actor.id }, data: { passwordHash } });
       await tx.session.deleteMany({ where: { accountId: actor.id, secretHash: { not: actor.sessionHash } } });
       await this.audit.record(tx, actor, { action: 'person.change-password', subject: actor.email });
@@ -78,13 +86,16 @@ export class SessionsService {
     };
   }
 
-  async startSession(tx: Transaction, accountId: string): Promise<StartedSession> {
+  /** Call it under the people lock, with the account as it was when its password was checked. */
+  async startSession(tx: Transaction, { id: accountId, passwordHash }: Account): Promise<StartedSession> {
     const secret = newSecret();
     await tx.session.deleteMany({ where: { accountId, expiresAt: { lte: new Date() } } });
     const { account } = await tx.session.create({
       data: { secretHash: hashSecret(secret), accountId, expiresAt: daysFromNow(SESSION_DAYS) },
       include: { account: withMemberships },
     });
+    if (account.passwordHash !== passwordHash) throw wrongPassword();
+    if (account.disabled) throw new ApiProblem(403, 'disabled', 'An admin has disabled this account.');
     return { secret, me: await this.describe(actorOf(account), tx) };
   }
 }

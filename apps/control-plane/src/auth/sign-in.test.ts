@@ -117,8 +117,6 @@ test("a personal token follows its person's role, and dies with a password reset
   expect((await script.get('/tokens')).status).toBe(200);
   await plane.admin.put(member, { role: 'viewer' });
   expect((await script.get('/tokens')).status).toBe(403);
-  await plane.admin.delete(member);
-  expect((await script.get('/tenants/default/services')).status).toBe(404);
 
   const { link } = (await plane.admin.post(`/people/${frank.me.id}/reset-link`)).body;
   expect((await accept(link)).body.admin).toBe(false);

@@ -46,8 +46,10 @@ export class TenantsService {
 
   create(actor: Actor, name: string, hosts: string[]): Promise<Tenant> {
     return this.changeHosts(async (tx) => {
-      const { count } = await tx.tenant.createMany({ data: { name }, skipDuplicates: true });
-      if (count === 0) throw new ApiProblem(409, 'name-taken', `There is a tenant named ${name} already.`);
+      // Tenants made by release 0.1 may have capitals in their names.
+      const taken = await tx.tenant.findFirst({ where: { name: { equals: name, mode: 'insensitive' } } });
+      if (taken) throw new ApiProblem(409, 'name-taken', `There is a tenant named ${taken.name} already.`);
+      await tx.tenant.create({ data: { name } });
       if (hosts.length > 0) await this.assignHosts(tx, name, hosts);
       await this.audit.record(tx, actor, { action: 'tenant.create', tenant: name, after: { hosts } });
       return readTenant(tx, name);

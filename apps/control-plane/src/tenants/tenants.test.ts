@@ -41,3 +41,12 @@ test('a host is not taken from under a live service, and a rollback cannot take 
   expect((await setHosts('acme', [])).body.hosts).toEqual([]);
   expect((await plane.admin.post(`${servicePath('named', 'acme')}/rollback`, { to: 1 })).status).toBe(422);
 });
+
+test("a new name is in lower case, and differs from an older tenant's in more than case", async () => {
+  const create = async (name) => (await plane.admin.post('/tenants', { name })).body;
+  for (const name of ['Shop', 'my_shop', 'my.shop', '-shop', ' ']) {
+    expect((await create(name)).errors).toMatchObject([{ path: 'name' }]);
+  }
+  await plane.sql(`INSERT INTO "Tenant" (name) VALUES ('Shop')`);
+  expect((await create('shop')).detail).toBe('There is a tenant named Shop already.');
+});

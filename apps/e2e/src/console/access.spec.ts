@@ -50,7 +50,7 @@ test('an admin invites somebody, changes their role and removes them', async ({
   await submit(admin);
   await expect(bob).toBeHidden();
   await guest.reload();
-  await expect(guest.getByRole('heading', { name: 'No such tenant' })).toBeVisible();
+  await expect(guest.getByRole('heading', { name: 'Sign in' })).toBeVisible();
 });
 
 test('a changed password signs in, and leads on to the screen that was asked for', async ({
@@ -74,10 +74,81 @@ test('a changed password signs in, and leads on to the screen that was asked for
   await inspect(page, 'sign-in');
   await enter(page, `owner@${tenant.host}`, 'a longer passphrase');
   await expect(page.getByLabel('What')).toHaveValue('invitation');
+  expect(await page.context().cookies()).toMatchObject([{ secure: true }]);
 
-  await page.context().clearCookies();
-  await page.getByRole('link', { name: 'Members' }).click();
-  await expect(page.getByRole('heading', { name: 'Sign in' })).toBeVisible();
+  // The clock stands still, so that no refresh notices the session's end before the click does.
+  await page.clock.install();
+  await page.reload();
+  for (const action of [
+    page.getByRole('button', { name: 'Export CSV' }),
+    page.getByRole('menuitem', { name: 'Sign out' }),
+    page.getByRole('link', { name: 'Members' }),
+  ]) {
+    await page.getByRole('button', { name: /Alice/ }).click();
+    await expect(page.getByRole('row', { name: /Accepted/ })).toBeVisible();
+    await expect(action).toBeVisible();
+    await page.clock.pauseAt(await page.evaluate(() => Date.now() + 1000));
+    await page.context().clearCookies();
+    await action.dispatchEvent('click');
+    await page.clock.resume();
+    await expect(page.getByRole('heading', { name: 'Sign in' })).toBeVisible();
+    await expect(page.getByRole('alert')).toHaveCount(0);
+    await enter(page, `owner@${tenant.host}`, 'a longer passphrase');
+  }
+});
+
+test('an admin sees what ends with somebody’s access, and the audit log follows', async ({
+  tenant,
+  signIn,
+}) => {
+  const [admin, leaver] = [await signIn('admin', 'Sam'), await signIn('admin', 'Sam')];
+  const row = (email) => admin.getByRole('row').filter({ hasText: `${email}@${tenant.host}` });
+  const dialog = admin.getByRole('dialog');
+  const { id } = await (await admin.request.get(new URL('/api/v1/me', tenant.url()).href)).json();
+  await tenant.api.must('PUT', `/people/${id}/admin`, { admin: true });
+  await leaver.goto(tenant.url('tokens'));
+  await press(leaver, 'New token');
+  await submit(leaver, { Name: 'deploy'.repeat(16) });
+  const token = tenant.api.as(await revealed(leaver));
+
+  await test.step('a token is listed on removal, and can be kept', async () => {
+    await admin.goto(tenant.url('members'));
+    await row('admin').getByRole('button', { name: 'Remove' }).click();
+    await expect(dialog).toContainText('keeps all access');
+    await press(admin, 'Cancel');
+    await row('admin1').getByRole('button', { name: 'Remove' }).click();
+    await expect(dialog.getByRole('listitem')).toContainText('deploy');
+    await dialog.getByLabel('Their service tokens').selectOption('keep');
+    await inspect(admin, 'remove-member');
+    await submit(admin);
+    await expect(dialog).toBeHidden();
+    await admin.getByRole('link', { name: 'Tokens' }).click();
+    await expect(row('admin1')).toContainText('No longer an admin');
+    expect((await token.call('GET', '/me')).status).toBe(200);
+  });
+
+  await test.step('disabling its maker revokes it', async () => {
+    await admin.getByRole('link', { name: 'Tenants' }).click();
+    await row('admin1').getByRole('button', { name: 'Disable' }).click();
+    await expect(dialog.getByLabel('Their service tokens')).toHaveValue('revoke');
+    await submit(admin);
+    await expect(row('admin1')).toContainText('Disabled');
+    expect((await token.call('GET', '/me')).status).toBe(401);
+    await leaver.reload();
+    await enter(leaver, `admin1@${tenant.host}`, PASSWORD);
+    await expect(leaver.getByRole('alert')).toContainText('disabled');
+  });
+
+  await test.step('the log tells namesakes apart, refreshes, and wraps long text', async () => {
+    await admin.getByRole('link', { name: 'Audit log' }).click();
+    await expect(admin.getByRole('row', { name: /Made a token/ })).toContainText(`admin1@${tenant.host}`);
+    await tenant.propose('s'.repeat(100), [{ name: 'all', by: 'ip', limit: '1/s' }], 'x'.repeat(400));
+    await expect(admin.getByRole('row', { name: /Proposed/ })).toContainText(
+      `Service token of ${tenant.name}`,
+    );
+    const table = admin.getByRole('group', { name: 'Audit entries' });
+    expect(await table.evaluate((box) => box.scrollWidth - box.clientWidth)).toBe(0);
+  });
 });
 
 for (const screen of ['tokens', 'account']) {

@@ -171,7 +171,7 @@ test('markup and formulas stay text, in pages and in the export', async ({ tenan
   await page.getByLabel('Who').fill('=1+1 <i>Bob</i>');
   await expect(page.getByRole('row')).toHaveCount(2);
   const download = page.waitForEvent('download');
-  await page.getByRole('link', { name: 'Export CSV' }).click();
+  await page.getByRole('button', { name: 'Export CSV' }).click();
   const rows = (await readFile(await (await download).path(), 'utf8')).trim().split('\n');
   expect(rows).toEqual([expect.anything(), expect.stringContaining("'=1+1 <i>Bob</i>")]);
 });

@@ -39,13 +39,20 @@ export type AuditAction =
   | 'person.sign-in'
   | 'person.change-password'
   | 'person.create-reset-link'
+  | 'person.revoke-reset-link'
   | 'person.set-admin'
+  | 'person.disable'
+  | 'person.enable'
   | 'person.recover-admin';
 
 const auditEntrySchema = z.object({
   id: z.int(),
   at: timestampSchema,
-  actor: accountRefSchema,
+  actor: accountRefSchema.extend({
+    email: z.string().nullable().describe("A person's"),
+    tenant: z.string().nullable().describe("A service account's, unless it is of the whole installation"),
+  }),
+  token: z.string().nullable().describe('The name of the personal token with which a person acted'),
   /** An `AuditAction`. During an upgrade, a newer control plane may have recorded one that this release lacks. */
   action: z.string(),
   /** Null for what concerns the whole installation. */
@@ -69,7 +76,9 @@ const auditFilterSchema = z.object({
   tenant: storableText(100).optional(),
   service: storableText(100).optional(),
   actor: storableText(254).optional().describe('A name, an email address or an id'),
-  action: storableText(100).optional().describe('An action or its beginning, such as `version`'),
+  action: storableText(100)
+    .optional()
+    .describe('An action or its beginning. `version` and `version.publish` include rollbacks'),
   since: dateOrTime.optional(),
   until: dateOrTime.optional().describe('A date includes that whole day, in UTC'),
 });

@@ -83,7 +83,7 @@ export const authRoutes = {
     method: 'PUT',
     path: '/me/password',
     access: 'session',
-    summary: 'Change your password, and end your other sessions',
+    summary: 'Change your password, and end your other sessions and any reset link',
     body: z.strictObject({ currentPassword: passwordSchema, newPassword: newPasswordSchema }),
   },
 } as const satisfies Record<string, Route>;

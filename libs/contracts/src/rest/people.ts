@@ -9,10 +9,12 @@ const personSchema = z.object({
   name: z.string(),
   email: z.string(),
   admin: z.boolean(),
+  disabled: z.boolean(),
+  memberships: z.array(z.object({ tenant: z.string(), role: roleSchema })),
 });
 export type Person = z.infer<typeof personSchema>;
 
-const memberSchema = personSchema.extend({ role: roleSchema });
+const memberSchema = personSchema.omit({ memberships: true }).extend({ role: roleSchema });
 export type TenantMember = z.infer<typeof memberSchema>;
 
 const invitationSchema = z.object({
@@ -25,6 +27,15 @@ export type Invitation = z.infer<typeof invitationSchema>;
 
 const idParams = z.object({ id: idSchema });
 const tenantAndIdParams = tenantParams.extend({ id: idSchema });
+
+/** For a change that can take away the right to make service tokens. */
+const revocationQuery = z.object({
+  serviceTokens: z
+    .enum(['revoke', 'keep'])
+    .default('revoke')
+    .describe('What becomes of the service tokens that the person made, and could no longer make'),
+});
+export type RevocationOptions = z.output<typeof revocationQuery>;
 
 export const peopleRoutes = {
   listMembers: {
@@ -42,6 +53,7 @@ export const peopleRoutes = {
     access: 'manageAccess',
     summary: "Change a member's role",
     params: tenantAndIdParams,
+    query: revocationQuery,
     body: z.strictObject({ role: roleSchema }),
     answer: memberSchema,
   },
@@ -49,8 +61,9 @@ export const peopleRoutes = {
     method: 'DELETE',
     path: '/tenants/{tenant}/members/{id}',
     access: 'manageAccess',
-    summary: 'Remove a member',
+    summary: 'Remove a member, and revoke the invitations and service tokens that they made',
     params: tenantAndIdParams,
+    query: revocationQuery,
   },
   listInvitations: {
     method: 'GET',
@@ -82,7 +95,7 @@ export const peopleRoutes = {
     method: 'GET',
     path: '/people',
     access: 'manageInstallation',
-    summary: 'List everybody who can sign in',
+    summary: 'List everybody who has an account',
     query: pageQuery,
     answer: pageOf(personSchema),
   },
@@ -92,14 +105,25 @@ export const peopleRoutes = {
     access: 'manageInstallation',
     summary: 'Make somebody an admin of the whole installation, or no longer one',
     params: idParams,
+    query: revocationQuery,
     body: z.strictObject({ admin: z.boolean() }),
+    answer: personSchema,
+  },
+  setDisabled: {
+    method: 'PUT',
+    path: '/people/{id}/disabled',
+    access: 'manageInstallation',
+    summary: "End all of somebody's access at once, or let them sign in again",
+    params: idParams,
+    query: revocationQuery,
+    body: z.strictObject({ disabled: z.boolean() }),
     answer: personSchema,
   },
   createResetLink: {
     method: 'POST',
     path: '/people/{id}/reset-link',
     access: 'manageInstallation',
-    summary: 'Make a link with which somebody chooses a new password',
+    summary: "End somebody's password, sessions and personal tokens, and make a link for a new password",
     params: idParams,
     answer: issuedLinkSchema,
     status: 201,

@@ -1,4 +1,4 @@
-import { canonicalHost, nameSchema } from '@weir/policy';
+import { canonicalHost } from '@weir/policy';
 import { z } from 'zod';
 import { atMost, pageOf, pageQuery, requiredText, tenantParams, timestampSchema } from './common';
 import type { Route } from './route';
@@ -9,6 +9,11 @@ const tenantSchema = z.object({
   createdAt: timestampSchema,
 });
 export type Tenant = z.infer<typeof tenantSchema>;
+
+const newNameSchema = requiredText(100).regex(
+  /^(?!-)[a-z0-9-]*$/,
+  'must be lower-case letters (a to z), digits and hyphens, and not start with a hyphen',
+);
 
 const hostSchema = requiredText(260)
   .transform(canonicalHost)
@@ -32,7 +37,7 @@ export const tenantRoutes = {
     access: 'manageInstallation',
     summary: 'Create a tenant',
     body: z.strictObject({
-      name: nameSchema,
+      name: newNameSchema,
       hosts: hostsSchema.nullish(),
     }),
     answer: tenantSchema,

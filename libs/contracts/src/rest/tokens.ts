@@ -10,6 +10,16 @@ const apiTokenSchema = z.object({
   role: roleSchema.nullable(),
   /** Null in a personal token, and in that of an admin of the whole installation. */
   tenant: z.string().nullable(),
+  createdBy: z
+    .object({
+      id: idSchema,
+      name: z.string(),
+      email: z.string(),
+      stillAdmin: z.boolean().describe('Whether they could still make this token'),
+    })
+    .nullable()
+    .describe('The person who made a service token, directly or through tokens. Null for WEIR_ADMIN_TOKEN'),
+  endedIn: z.array(z.string()).describe("Tenants from which a personal token's person has been removed"),
   createdAt: timestampSchema,
   expiresAt: timestampSchema,
   lastUsedAt: timestampSchema.nullable(),
@@ -31,7 +41,10 @@ export const tokenRoutes = {
     path: '/tokens',
     access: 'manageAccess',
     summary: "List service accounts' tokens",
-    query: pageQuery.extend({ tenant: requiredText(100).optional() }),
+    query: pageQuery.extend({
+      tenant: requiredText(100).optional(),
+      createdBy: idSchema.optional().describe("A person's id"),
+    }),
     answer: pageOf(apiTokenSchema),
   },
   createServiceToken: {

@@ -13,7 +13,9 @@ import type { Link } from '../../database/generated/client';
 import { readCursor, toPage } from '../../http/paging';
 import { ApiProblem, notFound } from '../../http/problem';
 import { PEOPLE_LOCK } from '../accounts';
-import type { Actor } from '../actor';
+import { sponsorOf, type Actor } from '../actor';
+import { Authenticator } from '../authenticator';
+import { Authorizer } from '../authorizer';
 import { issueLink } from '../issue-link';
 import { unexpired } from '../secrets';
 
@@ -32,6 +34,8 @@ export class InvitationsService {
   constructor(
     private readonly database: Database,
     private readonly audit: AuditLog,
+    private readonly authenticator: Authenticator,
+    private readonly authorizer: Authorizer,
   ) {}
 
   async list(tenant: string, { cursor, limit }: PageQuery): Promise<Page<Invitation>> {
@@ -43,8 +47,13 @@ export class InvitationsService {
     return toPage(rows, limit, ({ id }) => id, toInvitation);
   }
 
-  invite(actor: Actor, { tenant, email, role }: Invitee, origin: string): Promise<Invitation & IssuedLink> {
-    return this.database.lockedTransaction(PEOPLE_LOCK, async (tx) => {
+  invite(
+    requester: Actor,
+    { tenant, email, role }: Invitee,
+    origin: string,
+  ): Promise<Invitation & IssuedLink> {
+    return this.authenticator.withCurrentActor(requester, async (tx, actor) => {
+      await this.authorizer.authorize(tx, actor, 'manageAccess', tenant);
       if (await tx.membership.findFirst({ where: { tenant, account: { handle: email } } })) {
         throw new ApiProblem(
           409,
@@ -58,7 +67,13 @@ export class InvitationsService {
         subject: email,
         after: { role },
       });
-      return { email, role, ...(await issueLink(tx, origin, { kind: 'invitation', tenant, email, role })) };
+      const issued = await issueLink(
+        tx,
+        origin,
+        { kind: 'invitation', tenant, email, role },
+        sponsorOf(actor),
+      );
+      return { email, role, ...issued };
     });
   }
 

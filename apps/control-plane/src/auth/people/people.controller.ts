@@ -38,18 +38,18 @@ export class PeopleController {
 
   @Endpoint(routes.setMemberRole)
   setMemberRole(
-    @Input() { params, body }: RouteInput<typeof routes.setMemberRole>,
+    @Input() { params, query, body }: RouteInput<typeof routes.setMemberRole>,
     @Acting() actor: Actor,
   ): Promise<TenantMember> {
-    return this.members.setRole(actor, params, body.role);
+    return this.members.setRole(actor, params, body.role, query);
   }
 
   @Endpoint(routes.removeMember)
   removeMember(
-    @Input() { params }: RouteInput<typeof routes.removeMember>,
+    @Input() { params, query }: RouteInput<typeof routes.removeMember>,
     @Acting() actor: Actor,
   ): Promise<void> {
-    return this.members.remove(actor, params);
+    return this.members.remove(actor, params, query);
   }
 
   @Endpoint(routes.listInvitations)
@@ -83,10 +83,18 @@ export class PeopleController {
 
   @Endpoint(routes.setAdmin)
   setAdmin(
-    @Input() { params, body }: RouteInput<typeof routes.setAdmin>,
+    @Input() { params, query, body }: RouteInput<typeof routes.setAdmin>,
     @Acting() actor: Actor,
   ): Promise<Person> {
-    return this.people.setAdmin(actor, params.id, body.admin);
+    return this.people.setAdmin(actor, params.id, body.admin, query);
+  }
+
+  @Endpoint(routes.setDisabled)
+  setDisabled(
+    @Input() { params, query, body }: RouteInput<typeof routes.setDisabled>,
+    @Acting() actor: Actor,
+  ): Promise<Person> {
+    return this.people.setDisabled(actor, params.id, body.disabled, query);
   }
 
   @Endpoint(routes.createResetLink)

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import {
   defaultTenant,
   idSchema,
+  may,
   type ApiToken,
   type IssuedToken,
   type Page,
@@ -13,7 +14,9 @@ import { Database, type Transaction } from '../../database/database';
 import type { Prisma, Token } from '../../database/generated/client';
 import { readCursor, toPage } from '../../http/paging';
 import { ApiProblem, notFound } from '../../http/problem';
-import { tenantsWith, type Actor } from '../actor';
+import { PEOPLE_LOCK } from '../accounts';
+import { sponsorOf, tenantsWith, withMemberships, type Actor } from '../actor';
+import { Authenticator } from '../authenticator';
 import { Authorizer } from '../authorizer';
 import { daysFromNow, hashSecret, newSecret } from '../secrets';
 
@@ -24,12 +27,29 @@ interface NewToken {
 
 type TokenOwner = Pick<Token, 'accountId'> & Partial<Pick<Token, 'role' | 'tenant' | 'sponsorId'>>;
 
-function toApiToken({ id, name, role, tenant, createdAt, expiresAt, lastUsedAt }: Token): ApiToken {
+const withSponsor = { include: { sponsor: withMemberships } } as const;
+type TokenRow = Prisma.TokenGetPayload<typeof withSponsor>;
+
+function creatorOf({ sponsor, tenant }: TokenRow): ApiToken['createdBy'] {
+  if (!sponsor) return null;
+  const isAdmin = tenant === null ? sponsor.admin : may(sponsor, 'manageAccess', tenant);
+  return {
+    id: sponsor.id,
+    name: sponsor.name,
+    email: sponsor.handle,
+    stillAdmin: isAdmin && !sponsor.disabled,
+  };
+}
+
+function toApiToken(token: TokenRow): ApiToken {
+  const { id, name, role, tenant, endedIn, createdAt, expiresAt, lastUsedAt } = token;
   return {
     id,
     name,
     role,
     tenant,
+    createdBy: creatorOf(token),
+    endedIn,
     createdAt: createdAt.toISOString(),
     expiresAt: expiresAt.toISOString(),
     lastUsedAt: lastUsedAt?.toISOString() ?? null,
@@ -46,11 +66,15 @@ export class TokensService {
   constructor(
     private readonly database: Database,
     private readonly audit: AuditLog,
+    private readonly authenticator: Authenticator,
     private readonly authorizer: Authorizer,
   ) {}
 
-  async listForServices(actor: Actor, query: PageQuery & { tenant?: string }): Promise<Page<ApiToken>> {
-    return this.list(await this.managedBy(actor, query.tenant), query);
+  async listForServices(
+    actor: Actor,
+    query: PageQuery & { tenant?: string; createdBy?: string },
+  ): Promise<Page<ApiToken>> {
+    return this.list({ ...(await this.managedBy(actor, query.tenant)), sponsorId: query.createdBy }, query);
   }
 
   listPersonal(actor: Actor, query: PageQuery): Promise<Page<ApiToken>> {
@@ -58,12 +82,12 @@ export class TokensService {
   }
 
   createForService(
-    actor: Actor,
+    requester: Actor,
     request: NewToken & { role: Role; tenant?: string | null },
   ): Promise<IssuedToken> {
     const { name, role } = request;
-    const tenant = request.tenant ?? (role === 'admin' ? null : defaultTenantOf(actor));
-    return this.database.transaction(async (tx) => {
+    const tenant = request.tenant ?? (role === 'admin' ? null : defaultTenantOf(requester));
+    return this.authenticator.withCurrentActor(requester, async (tx, actor) => {
       if (tenant !== null) await this.authorizer.authorize(tx, actor, 'manageAccess', tenant);
       else if (!actor.admin) {
         throw new ApiProblem(
@@ -75,13 +99,15 @@ export class TokensService {
       const identity = { kind: 'service', handle: `${tenant ?? ''}/${name}` } as const;
       await tx.account.createMany({ data: { ...identity, name }, skipDuplicates: true });
       const account = await tx.account.findUniqueOrThrow({ where: { kind_handle: identity } });
-      const sponsorId = actor.kind === 'person' ? actor.id : actor.sponsorId;
+      const sponsorId = sponsorOf(actor);
       return this.issue(tx, actor, request, { accountId: account.id, role, tenant, sponsorId });
     });
   }
 
   createPersonal(actor: Actor, request: NewToken): Promise<IssuedToken> {
-    return this.database.transaction((tx) => this.issue(tx, actor, request, { accountId: actor.id }));
+    return this.authenticator.withCurrentActor(actor, (tx) =>
+      this.issue(tx, actor, request, { accountId: actor.id }),
+    );
   }
 
   async revokeForService(actor: Actor, id: string): Promise<void> {
@@ -90,6 +116,27 @@ export class TokensService {
 
   revokePersonal(actor: Actor, id: string): Promise<void> {
     return this.revoke(actor, { accountId: actor.id, id });
+  }
+
+  /** Revokes tokens, each with its audit entry, and counts them. Call it under the people lock. */
+  async revokeAll(
+    tx: Transaction,
+    actor: Actor,
+    where: Prisma.TokenWhereInput,
+    comment?: string,
+  ): Promise<number> {
+    const tokens = await tx.token.findMany({ where, ...withSponsor });
+    await tx.token.deleteMany({ where });
+    for (const token of tokens) {
+      await this.audit.record(tx, actor, {
+        action: 'token.revoke',
+        tenant: token.tenant,
+        subject: token.name,
+        comment,
+        before: toApiToken(token),
+      });
+    }
+    return tokens.length;
   }
 
   private async managedBy(actor: Actor, only?: string): Promise<Prisma.TokenWhereInput> {
@@ -102,6 +149,7 @@ export class TokensService {
   private async list(where: Prisma.TokenWhereInput, { cursor, limit }: PageQuery): Promise<Page<ApiToken>> {
     const rows = await this.database.client.token.findMany({
       where: { ...where, id: { lt: readCursor(cursor, idSchema) } },
+      ...withSponsor,
       orderBy: { id: 'desc' },
       take: limit + 1,
     });
@@ -109,16 +157,8 @@ export class TokensService {
   }
 
   private revoke(actor: Actor, where: Prisma.TokenWhereInput): Promise<void> {
-    return this.database.transaction(async (tx) => {
-      const token = await tx.token.findFirst({ where });
-      if (!token || (await tx.token.deleteMany({ where })).count === 0) throw notFound('such token');
-      const before = toApiToken(token);
-      await this.audit.record(tx, actor, {
-        action: 'token.revoke',
-        tenant: token.tenant,
-        subject: token.name,
-        before,
-      });
+    return this.database.lockedTransaction(PEOPLE_LOCK, async (tx) => {
+      if ((await this.revokeAll(tx, actor, where)) === 0) throw notFound('such token');
     });
   }
 
@@ -130,7 +170,7 @@ export class TokensService {
   ): Promise<IssuedToken> {
     const token = newSecret('weir_');
     const data = { ...owner, name, secretHash: hashSecret(token), expiresAt: daysFromNow(expiresInDays) };
-    const after = toApiToken(await tx.token.create({ data }));
+    const after = toApiToken(await tx.token.create({ data, ...withSponsor }));
     await this.audit.record(tx, actor, {
       action: 'token.create',
       tenant: after.tenant,

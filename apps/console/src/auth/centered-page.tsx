@@ -2,20 +2,20 @@ import { Center, Stack, Text, Title } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Logo } from '../shell/logo';
 import { Panel } from '../ui/panel';
-import classes from './auth.module.css';
+import classes from './centered-page.module.css';
 
-interface DoorwayProps {
+interface CenteredPageProps {
   title: string;
   description?: ReactNode;
   children?: ReactNode;
 }
 
-/** The frame of the pages that stand outside any tenant. */
-export function Doorway({ title, description, children }: DoorwayProps): ReactNode {
+/** The layout of pages without a sidebar, such as sign-in and errors. */
+export function CenteredPage({ title, description, children }: CenteredPageProps): ReactNode {
   return (
-    <main className={classes.doorway}>
+    <main className={classes.page}>
       <title>{`${title} · Weir`}</title>
-      <svg className={classes.water} viewBox="0 0 100 40" preserveAspectRatio="none" aria-hidden>
+      <svg className={classes.background} viewBox="0 0 100 40" preserveAspectRatio="none" aria-hidden>
         {[0, 7, 14].map((depth) => (
           <path key={depth} d={`M0 ${depth}H${66 - depth / 2}c9 0 7 18 17 18H100V40H0z`} />
         ))}
