@@ -16,7 +16,7 @@ export function Dialog({ opened, onClose, children, ...props }: ModalProps): Rea
       {...props}
       opened={opened}
       onClose={() => isSending || onClose()}
-      closeButtonProps={{ disabled: isSending }}
+      closeButtonProps={{ 'aria-label': 'Close', disabled: isSending }}
       // A stray click must not lose what was typed.
       closeOnClickOutside={false}
     >
