@@ -1,4 +1,4 @@
-import { parseQuotaFile, resolveDocument, sameDocument, toYaml } from '..';
+import { parseDraft, parseQuotaFile, resolveDocument, sameDocument, toYaml } from '..';
 import { parsed, rule, serviceWith, shopYaml } from '../test/documents';
 
 const messagesOf = (content, name?) => parseQuotaFile(content, name).problems.map(({ message }) => message);
@@ -23,6 +23,25 @@ test.each([
   ],
 ])('a file with %s reads like a clean one', (_case, content) => {
   expect(parseQuotaFile(content)).toMatchObject({ documents: [shop], problems: [] });
+});
+
+describe('below a bracket that is closed under its field', () => {
+  const withHeader = (value) =>
+    `service: shop\nhosts: [\n  a.test,\n]\nrules:\n  - name: a\n    by: ip\n    limit: 1/s\n    match:\n      attributes:\n        x: ${value}\n`;
+
+  test.each([
+    ['"a,\tb"', 'a,\tb'],
+    ["'a\t#b'", 'a\t#b'],
+    ['|-\n          {\n          }', '{\n}'],
+  ])('%j keeps its white space', (typed, value) => {
+    expect(parseDraft(withHeader(typed)).data).toMatchObject({
+      rules: [{ match: { attributes: { x: value } } }],
+    });
+  });
+
+  test('a stray bracket is refused, not taken into the value above it', () => {
+    expect(parseQuotaFile(withHeader('a\n        }')).problems).toMatchObject([{ line: 12, column: 9 }]);
+  });
 });
 
 test('a legacy encoding is refused only where it would change a value', () => {

@@ -1,23 +1,19 @@
-import { EVENT_ID, parseEvents, YAMLException, type Event } from 'js-yaml';
+import { EVENT_ID, YAMLException } from 'js-yaml';
 import { MAX_PROBLEMS, type Problem } from '../document/problem';
 import { tooManyValues } from '../document/size';
 import type { Position, Source } from './source';
 import { commonMistakesIn, syntaxProblems } from './syntax-errors';
 import { ReadingStopped, YamlBuilder, type YamlLimits } from './yaml-builder';
+import { countBelow, yamlEvents } from './yaml-events';
 
 const PROSE_ALLOWANCE = 1.25;
 
 /** Reads YAML, and so JSON. A list at the top is a list of documents. */
-export function readYaml(original: string, limits: YamlLimits): Source {
-  if (isTooDense(original, limits.maxValues)) {
+export function readYaml(text: string, limits: YamlLimits): Source {
+  if (isTooDense(text, limits.maxValues)) {
     return { documents: [], problems: [{ path: '', message: tooManyValues(limits.maxValues) }] };
   }
-  let text = original;
-  let events = parse(text);
-  if (events instanceof YAMLException && events.reason === 'deficient indentation') {
-    text = tidyFlowSpacing(text);
-    events = parse(text);
-  }
+  const events = yamlEvents(text);
   if (events instanceof YAMLException) return { documents: [], problems: syntaxProblems(text, events) };
 
   // Compact JSON below a // comment is valid YAML: one long string.
@@ -43,15 +39,6 @@ export function readYaml(original: string, limits: YamlLimits): Source {
   }
 }
 
-function parse(text: string): Event[] | YAMLException {
-  try {
-    return parseEvents(text, {});
-  } catch (error) {
-    if (error instanceof YAMLException) return error;
-    throw error;
-  }
-}
-
 /**
  * Whether YAML or JSON has far more than `maxValues` values, judged by its punctuation. A parser holds all of a text
  * in memory before anything can be counted. No kind of mark occurs more than once for a value, except in prose.
@@ -65,19 +52,6 @@ export function isTooDense(text: string, maxValues: number): boolean {
   });
 }
 
-/** Changes the white space of two common layouts that js-yaml refuses inside [ ] and { }. Lines keep their numbers. */
-function tidyFlowSpacing(text: string): string {
-  return (
-    text
-      // A bracket closed right below its field's name. A block scalar's first line sets its indentation, and stays.
-      .replace(/(?<![|>][+-]?)\n(?= *[\]}])/g, '\n ')
-      // Tabs that line up entries or comments.
-      .replace(/(?<=[,:[\]{}])[ \t]{2,}|(?<=[,:[\]{}])\t|(?<=\S)[ \t]+(?=[,\]}#\n])/g, (gap) =>
-        ' '.repeat(gap.length),
-      )
-  );
-}
-
 function positionsIn(text: string): (offset: number) => Position {
   const lineStarts = [0];
   return (offset) => {
@@ -86,12 +60,7 @@ function positionsIn(text: string): (offset: number) => Position {
       start = text.indexOf('\n', start) + 1 || Infinity;
       lineStarts.push(start);
     }
-    let [low, high] = [0, lineStarts.length - 1];
-    while (high - low > 1) {
-      const middle = (low + high) >> 1;
-      if (lineStarts[middle]! <= offset) low = middle;
-      else high = middle;
-    }
-    return { line: low + 1, column: offset - lineStarts[low]! + 1 };
+    const line = countBelow(lineStarts, offset + 1);
+    return { line, column: offset - lineStarts[line - 1]! + 1 };
   };
 }
