@@ -153,7 +153,7 @@ export class ReleasesService {
     const { id, number, service } = version;
     const document = await readDocument(tx, service.id, number);
     const { changes } = diffDocuments(await readDocumentIfAny(tx, service.id, liveNumber(service)), document);
-    await this.routes.claim(tx, service, document);
+    await this.routes.claim(tx, actor, service, document);
     await supersedeLive(tx, service.id);
     if (service.retiredAt) await tx.service.update({ where: { id: service.id }, data: { retiredAt: null } });
     const live = await tx.version.update({

@@ -187,6 +187,25 @@ test("an Envoy domain has one service, and is never another's name", async () =>
   expect(await publish('rim', ['default/eg/http', 'mesh/edge'], 'mesh')).toBe('live');
 });
 
+test("only an admin gives a service an Envoy domain outside its tenant's name", async () => {
+  for (const name of ['early', 'late']) await plane.admin.post('/tenants', { name });
+  const publish = async (tenant, envoyDomains) => {
+    const [author, reviewer] = [await plane.as('owner', tenant), await plane.as('ops', tenant)];
+    const versions = `/tenants/${tenant}/services/gate/versions`;
+    const { body } = await author.post(versions, { config: quota('gate', '1/s', { envoyDomains }) });
+    await reviewer.post(`${versions}/${body.version}/approve`);
+    const answer = await author.post(`${versions}/${body.version}/publish`);
+    return answer.body.code ?? answer.body.state;
+  };
+  expect(await publish('early', ['late/eg/http'])).toBe('domain-not-given');
+  expect(await publish('early', ['prod/eg/http'])).toBe('domain-not-given');
+  expect(await publish('default', ['late/eg/http'])).toBe('domain-not-given');
+  expect(await publish('late', ['late/eg/http'])).toBe('live');
+  expect(await publish('default', ['staging/eg/http'])).toBe('live');
+  await plane.publish(quota('gate', '1/s', { envoyDomains: ['prod/eg/http'] }), 'early');
+  expect(await publish('early', ['prod/eg/http', 'early/eg/http'])).toBe('live');
+});
+
 test('a taken route is a warning to the author and the reviewer, and a 409 until it is free', async () => {
   const routed = (service, pathPrefix) =>
     quota(service, '1/s', { pathPrefix, upstream: 'http://127.0.0.1:9000' });

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { defaultTenant } from '@weir/contracts';
 import {
   ownDomainsOf,
   resolveDocument,
@@ -8,6 +9,7 @@ import {
   type ServicePolicy,
 } from '@weir/policy';
 import { createHash } from 'node:crypto';
+import type { Actor } from '../auth/actor';
 import { withAdvisoryLock, type Transaction } from '../database/database';
 import type { Prisma, Service } from '../database/generated/client';
 import { ApiProblem, invalidFields } from '../http/problem';
@@ -61,13 +63,14 @@ export class RouteClaims {
   }
 
   /** Makes a service the one that answers its document's hosts, prefix and domains, in place of those it had. */
-  async claim(tx: Transaction, service: Service, document: QuotaDocument): Promise<void> {
+  async claim(tx: Transaction, actor: Actor, service: Service, document: QuotaDocument): Promise<void> {
     const policy = resolveDocument(document);
     await withAdvisoryLock(tx, ROUTING_LOCK, async () => {
       await this.tenants.requireOwnHosts(tx, service.tenant, policy);
       requireOwnDomains(service.tenant, policy);
       const clash = await this.findClash(tx, { tenant: service.tenant, service: service.name }, policy);
       if (clash) throw new ApiProblem(409, 'route-taken', clash);
+      if (!actor.admin) await this.requireDomainsGiven(tx, service, policy);
       await this.release(tx, service);
       await tx.routeClaim.createMany({
         data: [...routesByHash(policy).keys(), ...domainsByHash(policy.envoyDomains).keys()].map(
@@ -103,6 +106,24 @@ export class RouteClaims {
     );
     const detail = `The live service ${live.service.tenant}/${live.service.name} names ${host}. Change or retire it first.`;
     throw new ApiProblem(409, 'host-in-use', detail);
+  }
+
+  /**
+   * Whoever answers a domain sees and decides all of that gateway's requests. So, as with hosts, a tenant has those
+   * that start with its name, `default` has the rest, and only an admin gives a service any other.
+   */
+  private async requireDomainsGiven(tx: Transaction, service: Service, policy: ServicePolicy): Promise<void> {
+    if (policy.envoyDomains.length === 0) return;
+    const tenants = new Set(await this.tenants.names(tx));
+    const claims = await tx.routeClaim.findMany({ where: { serviceId: service.id } });
+    const held = new Set(claims.map(({ routeHash }) => routeHash));
+    for (const [hash, domain] of domainsByHash(policy.envoyDomains)) {
+      const [first = '', ...rest] = domain.split('/');
+      const owner = rest.length > 0 && tenants.has(first) ? first : defaultTenant;
+      if (owner === service.tenant || held.has(hash)) continue;
+      const detail = `${domain} is not a domain of the tenant ${service.tenant}. An admin of the installation must publish the version that adds it.`;
+      throw new ApiProblem(403, 'domain-not-given', detail);
+    }
   }
 
   private async findDomainClash(
