@@ -20,6 +20,8 @@ interface ExpectedState {
 
 const AHEAD_OF_DATABASE =
   'Runs a version that this database lacks, as after a backup is restored. Publish the service to replace it.';
+const IGNORES_HOSTS =
+  "Runs release 0.1, which sends this tenant's unused hosts to a service of default that has no hosts. Upgrade the node.";
 
 export function describeLocation(
   state: LocationState & { name: string },
@@ -61,15 +63,18 @@ export function deliveryToNode(
   const versions = running.map((service) => service?.version ?? 0);
   const ahead = running.some((service) => service?.version && service.revision > (live?.revision ?? 0));
   const unreadable = running.find((service) => service?.problem)?.problem;
+  const ignoresHosts =
+    tenantOfHostsEntry(id) !== undefined && running.some((entry) => entry && !entry.reserved);
+  const problem = ignoresHosts ? IGNORES_HOSTS : ahead ? AHEAD_OF_DATABASE : null;
   return {
     id: workers[0].node,
     location: workers[0].location,
     version: Math.min(...versions) || null,
     delivered:
       live && (live.version || tenantOfHostsEntry(id))
-        ? running.every((service) => service?.revision === live.revision && !service.problem)
+        ? !ignoresHosts && running.every((service) => service?.revision === live.revision && !service.problem)
         : versions.every((version) => version === 0),
-    problem: unreadable ? `Can't read the latest version: ${unreadable}` : ahead ? AHEAD_OF_DATABASE : null,
+    problem: unreadable ? `Can't read the latest version: ${unreadable}` : problem,
   };
 }
 

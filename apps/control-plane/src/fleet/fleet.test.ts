@@ -103,3 +103,18 @@ test('calls the roll when a worker speaks of services that it has not heard', as
   listener.disconnect();
   expect((await plane.fleet()).items).toEqual([]);
 });
+
+test("a node that receives a tenant's hosts and doesn't reserve them is not up to date", async () => {
+  await plane.admin.post('/tenants', { name: 'payments', hosts: ['pay.example.com'] });
+  await plane.delivered();
+  const { revision } = (await redis.entries()).find(({ service }) => service === '@hosts');
+  const hosts = { id: 'payments/@hosts', version: null, revision };
+  const nodes = await fleetOf(2, () => [
+    beat('new', '1', [shop, { ...hosts, reserved: true }]),
+    beat('old', '1', [shop, hosts]),
+  ]);
+  expect(nodes).toMatchObject([
+    { upToDate: true, notices: [] },
+    { upToDate: false, notices: [{ message: expect.stringContaining('Upgrade the node') }] },
+  ]);
+});

@@ -39,6 +39,8 @@ const runningServiceSchema = z.object({
   revision: revisionSchema,
   /** Why that entry could not be used. */
   problem: z.string().optional(),
+  /** Set for a tenant's hosts that the worker keeps from other tenants. Release 0.1 receives them, but doesn't. */
+  reserved: z.boolean().optional(),
 });
 export type RunningService = z.infer<typeof runningServiceSchema>;
 

@@ -116,6 +116,7 @@ export class RunningServices {
       version: good?.entry.version ?? null,
       revision,
       problem,
+      reserved: good?.hosts && true,
     }));
   }
 
