@@ -16,7 +16,10 @@ export function digest(text: string): string {
 export class CounterNamespace<Entry> {
   readonly entries = new Map<string, Entry>();
 
-  constructor(private readonly name: string) {}
+  constructor(
+    private readonly name: string,
+    readonly scope: string,
+  ) {}
 
   /** The name of a counter in Redis and on disk, from which its caller can't be read. */
   digestOf(callerKey: string): string {
@@ -41,7 +44,7 @@ export class CounterNamespaces<Entry> {
     const name = JSON.stringify([scope, algorithm, calendarMonth ? 'month' : windowMs]);
     let namespace = this.byName.get(name)?.deref();
     if (!namespace) {
-      namespace = new CounterNamespace(name);
+      namespace = new CounterNamespace(name, scope);
       this.byName.set(name, new WeakRef(namespace));
       this.cleanup.register(namespace, name);
     }

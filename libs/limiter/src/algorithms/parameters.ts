@@ -23,7 +23,7 @@ export class LimitParameters implements Limit {
 
   constructor(readonly spec: LimitSpec) {
     const { algorithm, amount, burst, windowMs, maxWaitMs } = spec;
-    this.tenant = spec.scope.split('/', 1)[0]!;
+    this.tenant = tenantOfScope(spec.scope);
     this.delays = algorithm === 'leaky-bucket';
     this.maxCost = amount > 0 && (this.delays || algorithm === 'token-bucket') ? burst : amount;
     this.capacity = this.maxCost;
@@ -48,4 +48,8 @@ export class LimitParameters implements Limit {
 /** How long a charge's `id` is remembered: the window, but at least an hour and at most a day. */
 export function chargeIdTtlMs({ windowMs }: LimitSpec): number {
   return Math.min(Math.max(windowMs, 3_600_000), 86_400_000);
+}
+
+export function tenantOfScope(scope: string): string {
+  return scope.split('/', 1)[0]!;
 }

@@ -54,7 +54,12 @@ function* countsOf(changed: ChangedKeys): Generator<SavedCount> {
   for (const [namespace, keys] of changed) {
     for (const key of keys) {
       const state = namespace.entries.get(key);
-      yield [namespace.digestOf(key), Math.max(0, state?.expiresAt() ?? 0), state?.save() ?? []];
+      yield [
+        namespace.digestOf(key),
+        Math.max(0, state?.expiresAt() ?? 0),
+        state?.save() ?? [],
+        namespace.scope,
+      ];
     }
   }
 }

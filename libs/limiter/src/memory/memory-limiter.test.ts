@@ -5,7 +5,7 @@ import { drive } from '../test/driver';
 import { FIXTURE_AGE_MS, leftOfFixture } from '../test/fixture-counts';
 import { START } from '../test/world';
 import { createMemoryLimiter } from './memory-limiter';
-import { readSnapshot } from './snapshot';
+import { readSnapshot, writeSnapshot } from './snapshot';
 
 let now: number;
 beforeEach(() => void (now = START));
@@ -25,6 +25,27 @@ test('when full, it turns new callers away, forgets nobody, and recovers as coun
   expect(await passing(3, limit, 'A')).toBe(1);
   now += MINUTE;
   expect(await passing(3, limit, 'D')).toBe(2);
+});
+
+test('a restart makes no room for the rule that filled the table, and takes none from others', async () => {
+  const flood = specOf(1, HOUR, { scope: 'noisy/api/keys' });
+  const saved = { counts: [], charges: [] };
+  async function restartAndAdmit(spec, callers) {
+    const { limiter, take } = create(100);
+    const changes = limiter.trackChanges();
+    limiter.restore(saved);
+    const limit = limiter.limit(spec);
+    let admitted = 0;
+    for (let caller = 0; caller < callers; caller++)
+      if ((await take(limit, `${saved.counts.length}-${caller}`)).outcome === 'allowed') admitted++;
+    for (const batch of changes.drain()) saved.counts.push(...readSnapshot(writeSnapshot(batch)).counts);
+    return admitted;
+  }
+  expect(await restartAndAdmit(flood, 300)).toBe(100);
+  expect(await restartAndAdmit(flood, 300)).toBe(0);
+  expect(await restartAndAdmit(specOf(1, HOUR, { scope: 'quiet/api/keys' }), 30)).toBe(30);
+  now += HOUR;
+  expect(await restartAndAdmit(flood, 300)).toBe(100);
 });
 
 test('a later charge that finds no room is counted, and holds back no other', async () => {

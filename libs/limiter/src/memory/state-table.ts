@@ -4,6 +4,7 @@ import { callerKey, type CounterNamespace } from '../algorithms/namespaces';
 import { LimitParameters } from '../algorithms/parameters';
 import { RuleShare } from '../common/rule-share';
 import type { LimitSpec } from '../types';
+import { RestoredCounts } from './restored-counts';
 import type { SavedCount } from './snapshot';
 
 export class MemoryLimit extends LimitParameters {
@@ -41,23 +42,22 @@ export class StateTable {
   private sweepOrder = this.rules.values();
   private sweptRule: RuleEntries | undefined;
   private sample = 0;
-  /** Restored counts, by digest, until their callers come back. */
-  private restored = new Map<string, SavedCount>();
-  private restoredUntil = 0;
+  private readonly restored: RestoredCounts;
 
   constructor(capacity: number) {
     this.room = new RuleShare(capacity);
+    this.restored = new RestoredCounts(this.room);
   }
 
   get size(): number {
-    return this.room.total + this.restored.size;
+    return this.room.total;
   }
 
   find(limit: MemoryLimit, caller: string, now: number): CounterState | undefined {
     const key = callerKey(caller);
     return (
       limit.namespace.entries.get(key) ??
-      (this.restored.size > 0 ? this.loadRestored(limit, key, now) : undefined)
+      (this.restored.isEmpty ? undefined : this.loadRestored(limit, key, now))
     );
   }
 
@@ -81,15 +81,13 @@ export class StateTable {
   }
 
   restore(counts: readonly SavedCount[]): void {
-    this.restored = new Map(counts.map((saved) => [saved[0], saved]));
-    this.restoredUntil = counts.reduce((latest, [, expiresAt]) => Math.max(latest, expiresAt), 0);
+    this.restored.fill(counts);
   }
 
   private loadRestored(limit: MemoryLimit, key: string, now: number): CounterState | undefined {
-    if (now >= this.restoredUntil) this.restored.clear();
-    const saved = this.restored.get(limit.namespace.digestOf(key));
+    this.restored.dropExpired(SWEEP_STEPS_WHEN_FULL, now);
+    const saved = this.restored.remove(limit.namespace.digestOf(key));
     if (!saved) return undefined;
-    this.restored.delete(saved[0]);
     const state = createState(limit, now);
     state.load(saved[2]);
     this.add({ limit, callerKey: key, state });
