@@ -10,6 +10,7 @@ import type { Purpose } from './request/costs';
 import { DescriptorCall } from './request/descriptors';
 import { Pipeline } from './request/pipeline';
 import { TrackedRequest } from './request/tracked-request';
+import { Turns } from './request/turns';
 import { traceRequest } from './trace';
 import type { Engine, EngineOptions, RequestFacts, Service } from './types';
 
@@ -25,7 +26,8 @@ export function createEngine(options: EngineOptions): Engine {
   const tokens = options.fetch && new Tokens(options.fetch, now, options.onKeySetFailure);
   const customers = new CustomerStore(now);
   const notices = new Notices(options.onNotice);
-  const pipeline = new Pipeline(limiter, customers, notices, now, (id) => catalog.service(id));
+  const turns = new Turns(options.nextTurn);
+  const pipeline = new Pipeline(limiter, customers, notices, now, (id) => catalog.service(id), turns);
 
   const userOfToken: IdentityContext['userOfToken'] =
     options.userOfToken ?? ((source, token) => tokens?.userOf(source, token));

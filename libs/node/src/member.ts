@@ -25,6 +25,7 @@ export type MemberOptions = Omit<Member, 'engine'> &
 export function createMember({ trustedProxies, clientIpHeader, fetch, ...member }: MemberOptions): Member {
   const { limiter, location, log } = member;
   const engine = createEngine({
+    nextTurn: setImmediate,
     limiter,
     location,
     trustedProxies,

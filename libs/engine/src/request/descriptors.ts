@@ -44,6 +44,9 @@ export class DescriptorCall {
   }
 
   decide(timeoutMs?: number): Eventually<Decision[]> {
+    const { turns } = this.pipeline;
+    const { tenant } = this.service.config;
+    if (turns.isWaiting(tenant)) return turns.enqueue(tenant, () => this.decide(timeoutMs));
     const waits = this.contexts
       .map((context) => this.pipeline.identifyAndMatch(context))
       .filter((wait) => wait !== undefined);

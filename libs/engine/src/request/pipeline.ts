@@ -10,6 +10,7 @@ import { decide } from './decide';
 import { ALLOWED, countOutcome, decisionOf } from './decision';
 import { identify } from './identify';
 import { match } from './match';
+import type { Turns } from './turns';
 
 /** Runs a request through identify, match and decide, each once. `TrackedRequest` adds the last step, finish. */
 export class Pipeline {
@@ -21,10 +22,13 @@ export class Pipeline {
     readonly notices: Notices,
     readonly now: () => number,
     readonly liveService: (id: string) => CompiledService | undefined,
+    readonly turns: Turns,
   ) {}
 
-  /** Stays synchronous unless a JWT has to be verified or Redis asked. */
+  /** Stays synchronous unless a JWT has to be verified, Redis asked or a turn awaited. */
   check(context: RequestContext, isUp?: IsUp): Decision | Promise<Decision> {
+    const { tenant } = context.service.config;
+    if (this.turns.isWaiting(tenant)) return this.turns.enqueue(tenant, () => this.check(context, isUp));
     const identifying = identify(context, this.customers);
     return identifying
       ? identifying.then(() => this.matchAndDecide(context, isUp))
@@ -33,6 +37,8 @@ export class Pipeline {
 
   /** Records the costs that the request states, into debt if need be. */
   async charge(context: RequestContext, id?: string): Promise<Decision> {
+    const { tenant } = context.service.config;
+    if (this.turns.isWaiting(tenant)) return this.turns.enqueue(tenant, () => this.charge(context, id));
     await this.identifyAndMatch(context);
     this.noteUnmatchedUnits(context);
     context.statuses = claimsOf(context, context.matches, context.upstreams[0]);
@@ -51,8 +57,8 @@ export class Pipeline {
   /** The first two steps, for callers that decide in another way or not at all. */
   identifyAndMatch(context: RequestContext): Promise<void> | undefined {
     const identifying = identify(context, this.customers);
-    if (identifying) return identifying.then(() => match(context));
-    match(context);
+    if (identifying) return identifying.then(() => this.match(context));
+    this.match(context);
     return undefined;
   }
 
@@ -76,8 +82,13 @@ export class Pipeline {
     for (const observer of this.observers) observer(service, request, decision, context);
   }
 
-  private matchAndDecide(context: RequestContext, isUp: IsUp | undefined): Decision | Promise<Decision> {
+  private match(context: RequestContext): void {
     match(context);
+    this.turns.noteMatches(context.service.config.tenant, context.matches.length);
+  }
+
+  private matchAndDecide(context: RequestContext, isUp: IsUp | undefined): Decision | Promise<Decision> {
+    this.match(context);
     this.noteUnmatchedUnits(context);
     const verdict = decide(context, this.limiter, isUp);
     return 'outcome' in verdict
