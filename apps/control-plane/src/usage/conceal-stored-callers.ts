@@ -3,14 +3,15 @@ import type { Database } from '../database/database';
 import { USAGE_LOCK } from './store-reports';
 
 const PAGE_SIZE = 10_000;
-/** Narrows the search to parameters that are long enough to be secrets, and are not fingerprints yet. */
-const CANDIDATE = 'param:[^=]+=(?!(sha256:|#)[0-9a-f]{64}).{8}';
+/** Narrows the search to Envoy's paths, and to parameters long enough to be secrets that are not fingerprints yet. */
+const CANDIDATE = 'param:[^=]+=(?!(sha256:|#)[0-9a-f]{64}).{8}|attribute:(PATH|:path)=/';
 
 /** Release 0.1 stored `param:` callers in clear. Moves their counts to the names that they may be stored under. */
 export async function concealStoredCallers(database: Database): Promise<void> {
   for (let after: string | undefined = ''; after !== undefined;) {
     const page: { caller: string }[] = await database.client.$queryRaw`
-      SELECT DISTINCT caller FROM "UsageCaller" WHERE caller LIKE '%param:%' AND caller ~ ${CANDIDATE} AND caller > ${after}
+      SELECT DISTINCT caller FROM "UsageCaller" WHERE caller LIKE ANY (ARRAY['%param:%', '%attribute:%'])
+        AND caller ~ ${CANDIDATE} AND caller > ${after}
       ORDER BY caller LIMIT ${PAGE_SIZE}`;
     after = page[PAGE_SIZE - 1]?.caller;
     const renames = page

@@ -1,5 +1,5 @@
 import type { ReportEnvelope, SampleReport, UsageReport } from '@weir/contracts';
-import { concealCaller, concealPath } from '@weir/policy';
+import { concealAttribute, concealCaller, concealPath } from '@weir/policy';
 import type { Transaction } from '../database/database';
 import { CALLER_PERIOD_MS, MINUTE_MS, startOf } from './periods';
 
@@ -71,7 +71,11 @@ export async function storeSample(tx: Transaction, location: string, reports: Sa
   const data = reports.flatMap(({ format, atMs, parts }) =>
     parts.map(({ requests, ...part }) => {
       const text = JSON.stringify(
-        requests.map((request) => ({ ...request, path: request.path && concealPath(request.path) })),
+        requests.map((request) => ({
+          ...request,
+          path: request.path && concealPath(request.path),
+          attributes: request.attributes?.map(([name, value]) => [name, concealAttribute(name, value)]),
+        })),
       );
       return {
         ...part,

@@ -139,7 +139,7 @@ export class UsageService {
       WHERE service = ${serviceIdOf(key)} AND period >= ${from} AND period < ${to}
         ${equalIfGiven('rule', query.rule)} ${equalIfGiven('location', query.location)}
       GROUP BY caller, rule ORDER BY ${byRefusals} sum(allowed + refused) DESC, caller, rule LIMIT ${TOP_CALLERS}`;
-    if (!rows.some(({ caller }) => caller.includes('param:'))) return rows;
+    if (!rows.some(({ caller }) => /param:|attribute:/.test(caller))) return rows;
     const live = await this.versions.readLive(key);
     const known = new KnownSegments(live ? [live.policy] : []);
     return rows.map((row) => ({ ...row, caller: known.displayName(row.caller) }));

@@ -32,7 +32,11 @@ export class RecordedFacts implements RequestFacts {
       apiKey,
       apiKeyFingerprint: key,
       pathIsConcealed: knownSegments !== undefined,
-      attributes: attributes && Object.fromEntries(attributes),
+      attributes:
+        attributes &&
+        Object.fromEntries(
+          attributes.map(([name, value]) => [name, knownSegments?.attributeToMatch(name, value) ?? value]),
+        ),
       cost,
     };
   }

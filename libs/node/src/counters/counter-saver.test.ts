@@ -74,7 +74,7 @@ test.each(ALGORITHMS)('a %s outlives two kills, and the file names no caller', a
   const before = first.take('user:alice', 3)[0]!.remaining;
   expect(before).toBeLessThan(first.left('user:bob'));
   await first.saver.save();
-  expect(fs.readFileSync(first.journal, 'utf8')).not.toMatch(/alice|shop/);
+  expect(fs.readFileSync(first.journal, 'utf8')).not.toMatch(/alice|user:/);
   const third = await (await first.afterKill()).afterKill();
   expect(third.left('user:alice')).toBe(before);
   expect(warnings).toEqual([]);

@@ -2,6 +2,7 @@ import type { SampledRequest } from '@weir/contracts';
 import type { Service } from '@weir/engine';
 import { namesInRules } from '@weir/insight';
 import {
+  concealAttribute,
   concealPath,
   unsliced,
   formatAddress,
@@ -48,7 +49,7 @@ export function sampledRequest(
       ...valuesOf(fields.headers, (name) => headerOf(identity, name)),
       ...preflightOf(identity),
     ]),
-    attributes: listed(valuesOf(fields.attributes, (name) => ownValue(stated?.attributes, name))),
+    attributes: listed(valuesOf(fields.attributes, (name) => attributeOf(identity, name))),
     cost: stated?.cost,
     isDescriptor: isDescriptor || undefined,
   };
@@ -71,6 +72,11 @@ function headerOf(identity: RequestIdentity, name: string): string | undefined {
   const value = identity.header(name);
   const isSecret = value && isSecretHeader(name, identity.policy.apiKey);
   return isSecret ? identity.identityContext.callers.byValue('', value, true).name : value;
+}
+
+function attributeOf({ request }: RequestIdentity, name: string): string | undefined {
+  const value = ownValue(request.stated?.attributes, name);
+  return value && concealAttribute(name, value);
 }
 
 /** The headers that make a request a preflight, which is counted apart. */

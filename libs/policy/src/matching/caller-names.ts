@@ -88,3 +88,15 @@ function canonicalPart(part: string, apiKey: ApiKeySource): string | undefined {
   const range = parseCallerRange(value);
   return range && `ip:${formatRange(range)}`;
 }
+
+export type PathSource = CallerSource & { kind: 'param' | 'attribute'; name: string };
+
+/** The entries in which Envoy sends a request's path and query. */
+export function isPathAttribute(name: string): boolean {
+  return name === 'PATH' || name === ':path';
+}
+
+/** Whether a source's values come from the request's path, and so may be secrets. */
+export function isPathSource(source: CallerSource): source is PathSource {
+  return source.kind === 'param' || (source.kind === 'attribute' && isPathAttribute(source.name));
+}

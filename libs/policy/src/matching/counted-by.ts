@@ -1,6 +1,6 @@
 import type { CallerSource, Rule } from '../service-policy';
 import { callerNamed, type Caller } from './caller-cache';
-import { EVERYBODY, namePrefixOf } from './caller-names';
+import { EVERYBODY, isPathAttribute, namePrefixOf } from './caller-names';
 import { parsePathPattern } from './path-pattern';
 import type { PathReading } from './readings';
 import { ownValue } from './request';
@@ -102,13 +102,12 @@ function valueOf(
       const isSecret = part.isCredential || ('header' in apiKey && apiKey.header === part.name);
       return identity.headerCaller(part.prefix, part.name, isSecret);
     }
-    case 'param': {
-      const value = matchContext.reading?.[part.segment];
-      const isConcealed = value && identity.request.stated?.pathIsConcealed && isFingerprint(value);
-      return isConcealed ? callerNamed(part.prefix + value) : named(part, identity, value);
+    case 'param':
+      return fromPath(part, identity, matchContext.reading?.[part.segment]);
+    case 'attribute': {
+      const value = ownValue(identity.request.stated?.attributes, part.name);
+      return isPathAttribute(part.name) ? fromPath(part, identity, value) : named(part, identity, value);
     }
-    case 'attribute':
-      return named(part, identity, ownValue(identity.request.stated?.attributes, part.name));
     case 'upstream':
       return named(part, identity, matchContext.upstream) ?? ALL;
   }
@@ -120,4 +119,14 @@ function named(
   value: string | undefined,
 ): Caller | undefined {
   return value ? identity.identityContext.callers.byValue(part.prefix, value, false) : undefined;
+}
+
+/** In the traffic sample, a value from the path may stand as its fingerprint. */
+function fromPath(
+  part: CountedSource,
+  identity: RequestIdentity,
+  value: string | undefined,
+): Caller | undefined {
+  const isConcealed = value && identity.request.stated?.pathIsConcealed && isFingerprint(value);
+  return isConcealed ? callerNamed(part.prefix + value) : named(part, identity, value);
 }

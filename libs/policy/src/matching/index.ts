@@ -23,7 +23,13 @@ export {
   takesEveryPath,
   type PathPattern,
 } from './path-pattern';
-export { concealCaller, concealPath, hasConcealedParameter, KnownSegments } from './path-secrets';
+export {
+  concealAttribute,
+  concealCaller,
+  concealPath,
+  hasConcealedParameter,
+  KnownSegments,
+} from './path-secrets';
 export { RangeMap, rangeSetOf, type RangeSet } from './range-map';
 export { readingsOf } from './readings';
 export { ownValue, preflightMethodOf, type RequestFacts, type StatedFacts } from './request';

@@ -10,6 +10,8 @@ const PLAIN_PART =
   /^(?:.{0,3}|\d{1,12}|\p{Lu}?[\p{Ll}\p{Lo}\p{M}]{2,15}(?:\p{Lu}\p{Ll}{3,12}){0,2}\d{0,4})$/u;
 /** Random letters, and hex that happens to look like a word and a number. */
 const NO_WORD = /[b-df-hj-np-tv-xz]{6}|^(?=.*[a-f])[\da-f]{8,}$|\p{Ll}{16}/u;
+/** What separators would break into harmless parts: an e-mail address, a card number, a licence key. */
+const SECRET_AS_A_WHOLE = /[^@]@[^@]+\.\p{L}{2}|(?:\d\D*){13}|(?:[\dA-Z]{3}\W){2}[\dA-Z]{3}/u;
 
 /**
  * Whether a value that a client chose may be a token, a key or an unguessable link. It errs towards yes: only
@@ -18,5 +20,6 @@ const NO_WORD = /[b-df-hj-np-tv-xz]{6}|^(?=.*[a-f])[\da-f]{8,}$|\p{Ll}{16}/u;
 export function mayBeSecret(value: string, name = ''): boolean {
   if (value.length < MIN_SECRET_LENGTH) return false;
   if (value.length > MAX_PLAIN_LENGTH || isSecretHeader(name, { bearer: true })) return true;
+  if (SECRET_AS_A_WHOLE.test(value)) return true;
   return value.split(SEPARATORS).some((part) => !PLAIN_PART.test(part) || NO_WORD.test(part));
 }

@@ -1,7 +1,7 @@
 import type { CallerSource, Override, Rule } from '../service-policy';
 import { parseCallerRange } from './address';
 import type { Caller } from './caller-cache';
-import { isHashedValue, namePrefixOf, typedValue } from './caller-names';
+import { isHashedValue, isPathSource, namePrefixOf, typedValue } from './caller-names';
 import { hostWithPort, isHostHeader } from './header-spellings';
 import { rangeSetOf, type RangeSet } from './range-map';
 import { fingerprint, isFingerprint } from './secrets';
@@ -71,7 +71,7 @@ function callerTest(source: CallerSource, values: readonly string[]): CallerTest
     return ({ address }, { request }) => ranges.covers(address, undefined, request?.stated?.ipPrefixLength);
   }
   const prefix = namePrefixOf(source);
-  if (source.kind === 'param') return parameterTest(prefix, values);
+  if (isPathSource(source)) return parameterTest(prefix, values);
   const isSecret = source.kind === 'apiKey' || source.kind === 'header';
   const isHost = source.kind === 'header' && isHostHeader(source.name);
   const names = new Set(

@@ -2,7 +2,16 @@
 // clear value, which reaches Redis and the disk only inside a hash.
 
 import type { ServicePolicy } from '../service-policy';
-import { callerParts, combinedName, isHashedValue, parseCaller } from './caller-names';
+import {
+  callerParts,
+  combinedName,
+  isHashedValue,
+  isPathAttribute,
+  isPathSource,
+  namePrefixOf,
+  parseCaller,
+  type PathSource,
+} from './caller-names';
 import { mayBeSecret } from './may-be-secret';
 import { parsePathPattern } from './path-pattern';
 import { digestOf, fingerprint, isFingerprint } from './secrets';
@@ -38,49 +47,63 @@ export function concealPath(target: string): string {
   return kept.join('/') || '/';
 }
 
-function mapParameters(caller: string, change: (value: string, name: string) => string): string {
-  if (!caller.includes('param:')) return caller;
+/** An attribute's value, as it may be stored and shown. A path with a secret or a query is one fingerprint. */
+export function concealAttribute(name: string, value: string): string {
+  return isPathAttribute(name) && value.startsWith('/') && concealPath(value) !== value
+    ? fingerprint(value)
+    : value;
+}
+
+/** Changes the values that come from a request's path. */
+function mapPathValues(caller: string, change: (value: string, source: PathSource) => string): string {
+  if (!caller.includes('param:') && !caller.includes('attribute:')) return caller;
   return callerParts(caller)
     .map((part) => {
       const { source, value = '' } = parseCaller(part) ?? {};
-      return source?.kind === 'param' ? `param:${source.name}=${change(value, source.name)}` : part;
+      return source && isPathSource(source) ? namePrefixOf(source) + change(value, source) : part;
     })
     .reduce(combinedName);
 }
 
 /** A caller's name, as it may be stored and shown. Concealing it again changes nothing. */
 export function concealCaller(caller: string): string {
-  return mapParameters(caller, (value, name) =>
-    isFingerprint(value) || isHashedValue(value) || !mayBeSecret(value, name) ? value : fingerprint(value),
-  );
+  return mapPathValues(caller, (value, { kind, name }) => {
+    if (kind === 'attribute') return concealAttribute(name, value);
+    return isFingerprint(value) || isHashedValue(value) || !mayBeSecret(value, name)
+      ? value
+      : fingerprint(value);
+  });
 }
 
 /** Whether a name holds a path parameter's fingerprint, from which its counter can't be found. */
 export function hasConcealedParameter(caller: string): boolean {
-  return callerParts(caller).some(
-    (part) => part.startsWith('param:') && isFingerprint(parseCaller(part)?.value ?? ''),
-  );
+  return callerParts(caller).some((part) => {
+    const { source, value = '' } = parseCaller(part) ?? {};
+    return source !== undefined && isPathSource(source) && isFingerprint(value);
+  });
 }
 
 /** The path segments that documents spell out. These are no secret from those who can read the documents. */
 export class KnownSegments {
   /** By fingerprint. */
-  private readonly overrideValues = new Map<string, string>();
+  private readonly values = new Map<string, string>();
   /** By the digest of their lower case. */
   private readonly literals = new Map<string, string>();
 
   /** `values` are further ones that the reader knows. */
   constructor(policies: readonly ServicePolicy[], values: readonly string[] = []) {
-    for (const value of values) this.overrideValues.set(fingerprint(value), value);
+    for (const value of values) this.values.set(fingerprint(value), value);
     for (const { match, by, overrides } of policies.flatMap(({ rules }) => rules)) {
       for (const path of [match.path ?? '/', ...match.except]) {
         for (const segment of parsePathPattern(path).segments) {
           if ('literal' in segment) this.literals.set(lowerCaseDigest(segment.literal), segment.literal);
         }
       }
-      if (by[0]?.kind !== 'param') continue;
+      for (const [name, value] of Object.entries(match.attributes))
+        if (isPathAttribute(name)) this.values.set(fingerprint(value), value);
+      if (!by[0] || !isPathSource(by[0])) continue;
       for (const value of overrides.flatMap(({ callers = [] }) => callers))
-        this.overrideValues.set(fingerprint(value), value);
+        this.values.set(fingerprint(value), value);
     }
   }
 
@@ -91,12 +114,18 @@ export class KnownSegments {
       const [, exact = segment, start = '', lowerCase = start] = CONCEALED_SEGMENT.exec(segment) ?? [];
       const literal = this.literals.get(lowerCase);
       if (literal === undefined) return exact;
-      return (this.overrideValues.get(exact) ?? literal).replace(/[%/\\?#;]/g, encodeURIComponent);
+      return (this.values.get(exact) ?? literal).replace(/[%/\\?#;]/g, encodeURIComponent);
     });
+  }
+
+  /** A sampled attribute's value, put back if a document spells it out. */
+  attributeToMatch(name: string, sampled: string): string {
+    const concealed = concealAttribute(name, sampled);
+    return (isPathAttribute(name) ? this.values.get(concealed) : undefined) ?? concealed;
   }
 
   /** A caller's name, concealed but for the values that an override spells out. */
   displayName(caller: string): string {
-    return mapParameters(concealCaller(caller), (value) => this.overrideValues.get(value) ?? value);
+    return mapPathValues(concealCaller(caller), (value) => this.values.get(value) ?? value);
   }
 }
