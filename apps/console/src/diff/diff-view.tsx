@@ -6,6 +6,7 @@ import type { ReactNode } from 'react';
 import { useFilter } from '../ui/filters';
 import { Panel } from '../ui/panel';
 import { counted } from '../ui/wording';
+import { withCommentChanges } from './comment-changes';
 import classes from './diff.module.css';
 import { RawDiff } from './raw-diff';
 
@@ -13,7 +14,7 @@ const marks = { added: IconPlus, removed: IconMinus, changed: IconPencil };
 
 interface DiffViewProps {
   title: string;
-  diff: Pick<VersionDiff, 'before' | 'after'> & DocumentDiff;
+  diff: Pick<VersionDiff, 'before' | 'after' | 'yamlComments'> & DocumentDiff;
 }
 
 /** What changes between two documents: by meaning, or line by line. */
@@ -35,7 +36,11 @@ export function DiffView({ title, diff }: DiffViewProps): ReactNode {
       }
     >
       <Warnings warnings={diff.warnings} />
-      {raw ? <RawDiff before={diff.before} after={diff.after} /> : <Changes changes={diff.changes} />}
+      {raw ? (
+        <RawDiff before={diff.before} after={diff.after} comments={diff.yamlComments} />
+      ) : (
+        <Changes changes={withCommentChanges(diff.changes, diff.yamlComments)} />
+      )}
     </Panel>
   );
 }

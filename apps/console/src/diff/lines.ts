@@ -1,4 +1,5 @@
-import { shortFingerprint, toYaml } from '@weir/policy';
+import type { VersionDiff } from '@weir/contracts';
+import { shortFingerprint, toYaml, type YamlComment } from '@weir/policy';
 import { structuredPatch } from 'diff';
 
 export interface DiffLine {
@@ -7,11 +8,11 @@ export interface DiffLine {
   text: string;
 }
 
-/** Comparing takes the square of this many steps, which beyond it would freeze the page. */
+/** The time to compare grows with the square of the edits, and more than these would freeze the page. */
 const maxEditsCompared = 2000;
 
-function textOf(value: unknown): string {
-  return value === null || value === undefined ? '' : toYaml(value);
+function textOf(value: unknown, comments: YamlComment[] | undefined): string {
+  return value === null || value === undefined ? '' : toYaml(value, comments);
 }
 
 function lineOf(signed: string): DiffLine {
@@ -22,7 +23,7 @@ function lineOf(signed: string): DiffLine {
   };
 }
 
-function wholly(sign: string, text: string): DiffLine[] {
+function allLines(sign: string, text: string): DiffLine[] {
   return text
     .split('\n')
     .slice(0, -1)
@@ -30,10 +31,14 @@ function wholly(sign: string, text: string): DiffLine[] {
 }
 
 /** The lines in which two values differ as YAML, each with a few around it. */
-export function diffLines(before: unknown, after: unknown): DiffLine[] {
-  const [from, to] = [textOf(before), textOf(after)];
+export function diffLines(
+  before: unknown,
+  after: unknown,
+  comments?: VersionDiff['yamlComments'],
+): DiffLine[] {
+  const [from, to] = [textOf(before, comments?.before), textOf(after, comments?.after)];
   const patch = structuredPatch('', '', from, to, '', '', { context: 6, maxEditLength: maxEditsCompared });
-  if (!patch) return [...wholly('-', from), ...wholly('+', to)];
+  if (!patch) return [...allLines('-', from), ...allLines('+', to)];
   return patch.hunks.flatMap(({ newStart, lines }): DiffLine[] => [
     ...(newStart > 1 ? [{ kind: 'gap' as const, text: `⋯ line ${newStart}` }] : []),
     ...lines.map(lineOf),

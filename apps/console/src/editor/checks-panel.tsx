@@ -1,32 +1,45 @@
 import { Badge, Stack, Text, UnstyledButton } from '@mantine/core';
 import { IconAlertCircle, IconAlertTriangle } from '@tabler/icons-react';
-import { diffDocuments, type Problem, type QuotaDocument } from '@weir/policy';
+import { concealComments, diffDocuments, type Problem } from '@weir/policy';
 import { useMemo, type ReactNode } from 'react';
+import { withCommentChanges } from '../diff/comment-changes';
 import { Panel } from '../ui/panel';
 import { counted } from '../ui/wording';
-import type { Verdict } from './draft/draft';
+import type { Base, CheckedDraft } from './draft/draft';
 import classes from './editor.module.css';
 import { placeOf } from './place-of';
 
 const maxListed = 6;
+
+const fingerprintsIn = (comments: Base['comments']): number =>
+  JSON.stringify(comments).split('sha256:').length - 1;
 
 function Rest({ total }: { total: number }): ReactNode {
   return total > maxListed && <Text c="dimmed">and {(total - maxListed).toLocaleString('en')} more</Text>;
 }
 
 interface ChecksPanelProps {
-  verdict: Verdict;
-  live: QuotaDocument | undefined;
+  checked: CheckedDraft;
+  base: Base | null;
   onPick: (problem: Problem) => void;
 }
 
 /** What is wrong with the draft, or else what it changes. */
 export function ChecksPanel({
-  verdict: { data, document, problems, warnings },
-  live,
+  checked: { data, document, comments, problems, warnings },
+  base,
   onPick,
 }: ChecksPanelProps): ReactNode {
-  const changes = useMemo(() => (document ? diffDocuments(live, document).changes : []), [live, document]);
+  const concealed = useMemo(
+    () => (document ? concealComments(comments, document, base?.document) : []),
+    [base, document, comments],
+  );
+  const changes = useMemo(() => {
+    if (!document) return [];
+    const yamlComments = { before: base?.comments ?? [], after: concealed };
+    return withCommentChanges(diffDocuments(base?.document, document).changes, yamlComments);
+  }, [base, document, concealed]);
+  const hasKeyInComment = fingerprintsIn(concealed) > fingerprintsIn(comments);
   const [remarks, Icon] = document ? [warnings, IconAlertTriangle] : [problems, IconAlertCircle];
   const badge = (
     <Badge role="status" color={document ? 'green' : 'red'}>
@@ -45,6 +58,9 @@ export function ChecksPanel({
           </Text>
         ))}
         <Rest total={changes.length} />
+        {hasKeyInComment && (
+          <Text c="dimmed">A comment holds what may be a key. That word is saved as its fingerprint.</Text>
+        )}
         {remarks.slice(0, maxListed).map((remark, index) => (
           <UnstyledButton
             key={index}

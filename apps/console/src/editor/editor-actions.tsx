@@ -1,26 +1,35 @@
 import { Text } from '@mantine/core';
 import { notifications } from '@mantine/notifications';
-import { sameDocument, type Problem } from '@weir/policy';
+import { concealComments, sameComments, sameDocument, type Problem } from '@weir/policy';
 import { useState, type ReactNode } from 'react';
 import { useNavigate } from 'react-router';
 import { versionPath } from '../shell/paths';
 import { useSession } from '../shell/session';
 import { ActionButton } from '../ui/action-button';
 import { DialogButton } from '../ui/dialog-button';
-import type { Verdict } from './draft/draft';
+import type { CheckedDraft } from './draft/draft';
 import type { DraftState } from './draft/use-draft';
-import { SubmitDialog, type Submission } from './submit-dialog';
+import type { Submission } from './submit';
+import { SubmitDialog } from './submit-dialog';
 
 interface EditorActionsProps {
   state: DraftState;
   /** Why the draft can't be submitted, whatever it holds. */
   obstacle: string | undefined;
-  /** Of the draft as it is this moment: the one on screen waits for a pause in the typing. */
-  judgeNow: () => Verdict;
+  /** Why it can be proposed, but not published yet. */
+  publishObstacle: string | undefined;
+  /** Checks the draft as it is this moment. The result on screen waits for a pause in the typing. */
+  checkNow: () => CheckedDraft;
   onProblem: (problem: Problem) => void;
 }
 
-export function EditorActions({ state, obstacle, judgeNow, onProblem }: EditorActionsProps): ReactNode {
+export function EditorActions({
+  state,
+  obstacle,
+  publishObstacle,
+  checkNow,
+  onProblem,
+}: EditorActionsProps): ReactNode {
   const { whyNot } = useSession();
   const navigate = useNavigate();
   const [submission, setSubmission] = useState<Submission>();
@@ -29,12 +38,13 @@ export function EditorActions({ state, obstacle, judgeNow, onProblem }: EditorAc
   const reason = whyNot('propose') ?? obstacle;
 
   function submit(publish: boolean): void {
-    const { document, problems } = judgeNow();
+    const { document, comments: typed, problems } = checkNow();
     if (problems[0]) onProblem(problems[0]);
     if (!document) return;
-    if (base && sameDocument(base.document, document)) {
+    const comments = concealComments(typed, document, base?.document);
+    if (base && sameDocument(base.document, document) && sameComments(base.comments, comments)) {
       notifications.show({ message: `Nothing differs from version ${base.version} yet.` });
-    } else setSubmission({ document, base, publish });
+    } else setSubmission({ document, comments, base, publish });
   }
 
   return (
@@ -55,7 +65,7 @@ export function EditorActions({ state, obstacle, judgeNow, onProblem }: EditorAc
         Propose…
       </ActionButton>
       {mayPublish && (
-        <ActionButton whyNot={reason} onClick={() => submit(true)}>
+        <ActionButton whyNot={reason ?? publishObstacle} onClick={() => submit(true)}>
           Publish…
         </ActionButton>
       )}

@@ -1,7 +1,8 @@
-import { Alert, Group, SegmentedControl, Stack, Text } from '@mantine/core';
+import { Alert, Button, Group, SegmentedControl, Stack, Text } from '@mantine/core';
 import { useDebouncedValue } from '@mantine/hooks';
+import { IconGitMerge } from '@tabler/icons-react';
 import { formatPath, toYaml, type Problem } from '@weir/policy';
-import { lazy, Suspense, useMemo, useState, type ReactNode } from 'react';
+import { lazy, Suspense, useMemo, useRef, useState, type ReactNode } from 'react';
 import { servicePath, tenantPath } from '../shell/paths';
 import { useSession } from '../shell/session';
 import { useFilter } from '../ui/filters';
@@ -10,87 +11,134 @@ import { Panel } from '../ui/panel';
 import { Loading } from '../ui/states';
 import { ChecksPanel } from './checks-panel';
 import { withValue, type Data, type Path } from './draft/data';
-import { dataOf, judgeFor, type Base, type Content, type Draft } from './draft/draft';
+import { checkDraft, checkDraftWith, formContentOf, renameProblems, withData } from './draft/draft';
+import type { Base, CheckedDraft, Content, Draft } from './draft/draft';
 import { useDraft } from './draft/use-draft';
 import { EditorActions } from './editor-actions';
 import classes from './editor.module.css';
 import { FormView } from './form/form-view';
+import { forForm } from './form/user-source';
 import { ImportButton } from './import-button';
 import { MovedBase } from './moved-base';
+import { OtherDrafts } from './other-drafts';
 import { TryRequest } from './try-request';
 import { usePrefill } from './use-prefill';
+import { useRouteCheck } from './use-route-check';
+import { useCurrentBase } from './use-version';
 
 const YamlView = lazy(() => import('./yaml-view'));
+
+const CHECK_DELAY_MS = 200;
 
 const statusLines = {
   untouched: '',
   stored: 'Your draft is kept in this browser.',
-  unstored: 'Your latest changes would not survive a reload yet.',
+  unstored: 'Your latest changes are kept in this tab, but would not survive a reload yet.',
 };
 
 interface EditorProps {
   /** Absent for a new one. */
   service?: string;
   live: Base | null;
-  /** What `start` was written against. */
-  base: Base | null;
   /** What to show until something is changed. */
-  start: Data;
-  description: string;
-  storageKey: string;
+  fresh: Draft;
+  /** The version that the URL asks to revise. */
+  from?: number;
+  /** Which drafts belong here. */
+  scope: string;
+  /** Notes above the toolbar. */
+  children?: ReactNode;
 }
 
-export function Editor({ service, live, base, start, description, storageKey }: EditorProps): ReactNode {
+function describeStart(isNew: boolean, live: Base | null, { from }: Draft): string {
+  if (isNew) return 'Name it, say where its requests go, and give it a first rule.';
+  const state = live ? `Version ${live.version} is live.` : 'Nothing is live.';
+  return from === undefined ? state : `Starts from version ${from}. ${state}`;
+}
+
+export function Editor({ service, live, fresh, from, scope, children }: EditorProps): ReactNode {
   const { tenant } = useSession();
-  const fresh = useMemo((): Draft => ({ base, content: { data: start } }), [base, start]);
-  const state = useDraft(storageKey, fresh);
-  const { draft } = state;
+  const state = useDraft(scope, from, fresh);
+  const draft = useCurrentBase(state.draft, live);
   const [view, setView] = useFilter('view');
-  const [spotlight, setSpotlight] = useState<Problem>();
+  const [focusTarget, setFocusTarget] = useState<Problem>();
+  const movedBase = useRef<HTMLDivElement>(null);
 
   const inYaml = view === 'yaml';
-  const content = useMemo(
-    (): Content => (inYaml && 'data' in draft.content ? { text: toYaml(draft.content.data) } : draft.content),
-    [inYaml, draft.content],
+  const content = useMemo((): Content => {
+    const typed = draft.content;
+    return inYaml && 'data' in typed ? { text: toYaml(typed.data, typed.comments) } : typed;
+  }, [inYaml, draft.content]);
+  const [debounced] = useDebouncedValue(content, CHECK_DELAY_MS);
+  const routes = useRouteCheck(
+    renameProblems(service, debounced).length > 0 ? undefined : checkDraft(debounced).document,
+    !service,
   );
-  const [settled] = useDebouncedValue(content, 200);
-  const verdict = useMemo(() => judgeFor(service, settled), [service, settled]);
-  const data = inYaml ? undefined : dataOf(content);
+  const checked = useMemo((): CheckedDraft => {
+    const result = checkDraftWith(
+      debounced,
+      [...renameProblems(service, debounced), ...routes.problems],
+      routes.warnings,
+    );
+    return inYaml ? result : { ...result, problems: forForm(result.problems) };
+  }, [service, debounced, routes, inYaml]);
+  // Submitting can't wait for a pause in the typing.
+  function checkNow(): CheckedDraft {
+    if (content === debounced) return checked;
+    const result = checkDraftWith(content, renameProblems(service, content));
+    return inYaml ? result : { ...result, problems: forForm(result.problems) };
+  }
+
+  const formContent = inYaml ? undefined : formContentOf(content);
   const moved = live && live.version !== draft.base?.version;
-  // Only a retirement leaves a draft with a base and nothing live.
-  const current = live ? state : { ...state, draft: { ...draft, base: null } };
+  const setData = (data: Data): void =>
+    formContent && state.change({ ...draft, content: withData(formContent, data) });
+  const goTo = (path: Path): void => setFocusTarget({ path: formatPath(path), message: '' });
+  const goToProblem = (problem: Problem): void => setFocusTarget({ ...problem });
+  usePrefill(formContent?.data, setData, goTo);
 
-  const setData = (changed: Data): void => state.change({ ...draft, content: { data: changed } });
-  const goTo = (path: Path): void => setSpotlight({ path: formatPath(path), message: '' });
-  const pick = (problem: Problem): void => setSpotlight({ ...problem });
-  usePrefill(data, setData, goTo);
-
-  const form = data && {
-    data,
+  const form = formContent && {
+    data: formContent.data,
     // A blank form isn't wrong yet.
-    problems: state.status === 'untouched' && !spotlight ? [] : verdict.problems,
-    spotlight,
+    problems: !service && state.status === 'untouched' && !focusTarget ? [] : checked.problems,
+    focusTarget,
     goTo,
-    set: (path: Path, value: unknown) => setData((withValue(data, path, value) ?? {}) as Data),
+    set: (path: Path, value: unknown) => setData((withValue(formContent.data, path, value) ?? {}) as Data),
   };
+
+  function showMovedBase(): void {
+    movedBase.current?.focus({ preventScroll: true });
+    window.scrollTo({ top: 0 });
+  }
 
   return (
     <Page
       title={service ? `Edit ${service}` : 'New service'}
-      description={description}
+      description={describeStart(!service, live, draft)}
       trail={[
         { label: 'Services', to: tenantPath(tenant, 'services') },
         ...(service ? [{ label: service, to: servicePath({ tenant, service }) }] : []),
       ]}
     >
-      {moved && <MovedBase draft={draft} document={verdict.document} live={live} onChange={state.change} />}
+      {moved && (
+        <MovedBase
+          key={live.version}
+          ref={movedBase}
+          draft={draft}
+          checked={checkDraft(debounced)}
+          live={live}
+          onChange={state.change}
+        />
+      )}
+      <OtherDrafts state={state} />
+      {children}
       <Group gap="xs" className={classes.toolbar}>
         <SegmentedControl
           aria-label="View of the draft"
           data={['Form', 'YAML']}
           value={inYaml ? 'YAML' : 'Form'}
           onChange={(chosen) => {
-            setSpotlight(undefined);
+            setFocusTarget(undefined);
             setView(chosen === 'YAML' ? 'yaml' : '');
           }}
         />
@@ -98,11 +146,21 @@ export function Editor({ service, live, base, start, description, storageKey }: 
           {statusLines[state.status]}
         </Text>
         <Group gap="xs" ml="auto">
+          {moved && (
+            <Button
+              variant="default"
+              leftSection={<IconGitMerge size={16} color="var(--mantine-color-yellow-text)" />}
+              onClick={showMovedBase}
+            >
+              Version {live.version} went live
+            </Button>
+          )}
           <EditorActions
-            state={current}
-            obstacle={moved ? `First settle what version ${live.version} changed.` : undefined}
-            judgeNow={() => judgeFor(service, content)}
-            onProblem={pick}
+            state={{ ...state, draft }}
+            obstacle={moved ? `First bring in what version ${live.version} changed.` : undefined}
+            publishObstacle={routes.warnings[0]?.message}
+            checkNow={checkNow}
+            onProblem={goToProblem}
           />
         </Group>
       </Group>
@@ -112,8 +170,8 @@ export function Editor({ service, live, base, start, description, storageKey }: 
             <Suspense fallback={<Loading />}>
               <YamlView
                 text={content.text}
-                verdict={verdict}
-                spotlight={spotlight}
+                checked={checked}
+                focusTarget={focusTarget}
                 onChange={(text) => state.change({ ...draft, content: { text } })}
               />
             </Suspense>
@@ -132,8 +190,8 @@ export function Editor({ service, live, base, start, description, storageKey }: 
           </Alert>
         )}
         <Stack className={classes.aside}>
-          <ChecksPanel verdict={verdict} live={current.draft.base?.document} onPick={pick} />
-          <TryRequest document={verdict.document} policy={verdict.policy} />
+          <ChecksPanel checked={checked} base={draft.base} onPick={goToProblem} />
+          <TryRequest document={checked.document} policy={checked.policy} />
         </Stack>
       </div>
     </Page>

@@ -4,7 +4,7 @@ import { useComputedColorScheme } from '@mantine/core';
 import CodeMirror, { EditorView } from '@uiw/react-codemirror';
 import type { Problem } from '@weir/policy';
 import { useEffect, useState, type ReactNode } from 'react';
-import type { Verdict } from './draft/draft';
+import type { CheckedDraft } from './draft/draft';
 import classes from './editor.module.css';
 
 const extensions = [
@@ -31,15 +31,15 @@ function rangeOf(
 
 interface YamlViewProps {
   text: string;
-  verdict: Verdict;
+  checked: CheckedDraft;
   /** The problem to put the cursor on. */
-  spotlight: Problem | undefined;
+  focusTarget: Problem | undefined;
   onChange: (text: string) => void;
 }
 
-export default function YamlView({ text, verdict, spotlight, onChange }: YamlViewProps): ReactNode {
+export default function YamlView({ text, checked, focusTarget, onChange }: YamlViewProps): ReactNode {
   const [view, setView] = useState<EditorView>();
-  const { problems, warnings } = verdict;
+  const { problems, warnings } = checked;
 
   useEffect(() => {
     if (!view) return;
@@ -49,10 +49,10 @@ export default function YamlView({ text, verdict, spotlight, onChange }: YamlVie
   }, [view, problems, warnings]);
 
   useEffect(() => {
-    if (!view || !spotlight) return;
-    view.dispatch({ selection: { anchor: rangeOf(view, spotlight).from }, scrollIntoView: true });
+    if (!view || !focusTarget) return;
+    view.dispatch({ selection: { anchor: rangeOf(view, focusTarget).from }, scrollIntoView: true });
     view.focus();
-  }, [view, spotlight]);
+  }, [view, focusTarget]);
 
   return (
     <CodeMirror

@@ -1,38 +1,27 @@
-import { Alert, Anchor } from '@mantine/core';
-import { IconArchive, IconInbox, IconSend } from '@tabler/icons-react';
-import { fleetRoutes, type ServiceDetail, type StoredConfig } from '@weir/contracts';
+import { IconArchive, IconSend } from '@tabler/icons-react';
+import { fleetRoutes, serviceRoutes, type ServiceDetail, type StoredConfig } from '@weir/contracts';
 import { resolveDocument, type QuotaDocument } from '@weir/policy';
 import { useMemo, type ReactNode } from 'react';
-import { Link } from 'react-router';
 import { refreshMs, useApi } from '../api/queries';
 import { DeliveryPanel } from '../fleet/delivery-panel';
 import { Notices } from '../fleet/notices';
-import { servicePath, versionPath } from '../shell/paths';
+import { versionPath } from '../shell/paths';
 import { useServiceRef } from '../shell/session';
 import { ActionButton } from '../ui/action-button';
 import { Columns } from '../ui/columns';
 import { Panel } from '../ui/panel';
-import { Empty } from '../ui/states';
-import { counted } from '../ui/wording';
+import { Empty, Loaded } from '../ui/states';
 import { RoutingPanel } from './routing-panel';
-import { RulesPanel } from './rules-panel';
+import { RulesPanel, SharedRules } from './rules-panel';
 import { useLoadedService } from './use-service';
+import { WaitingVersions } from './waiting-versions';
 
 export function OverviewTab(): ReactNode {
   const service = useLoadedService();
-  const ref = useServiceRef();
-  const waiting = service.awaitingReview + service.awaitingPublish;
   if (!service.config) return <NothingLive service={service} />;
   return (
     <>
-      {waiting > 0 && (
-        <Alert role="note" icon={<IconInbox />} py="sm">
-          {counted(waiting, 'version')} {waiting === 1 ? 'waits' : 'wait'} to go live.{' '}
-          <Anchor component={Link} to={servicePath(ref, 'versions')} underline="always">
-            See the versions
-          </Anchor>
-        </Alert>
-      )}
+      <WaitingVersions service={service} />
       <LiveDocument config={service.config} />
     </>
   );
@@ -41,6 +30,11 @@ export function OverviewTab(): ReactNode {
 function LiveDocument({ config }: { config: StoredConfig }): ReactNode {
   const { tenant, service } = useServiceRef();
   const fleet = useApi(fleetRoutes.getFleet, {}, { refetchInterval: refreshMs });
+  const shared = useApi(
+    serviceRoutes.listSharedQuotas,
+    { params: { tenant, service } },
+    { refetchInterval: refreshMs },
+  );
   // The control plane stores only documents that it has checked.
   const policy = useMemo(() => resolveDocument(config as QuotaDocument), [config]);
   return (
@@ -55,6 +49,9 @@ function LiveDocument({ config }: { config: StoredConfig }): ReactNode {
         }
       >
         <RulesPanel rules={policy.rules} />
+        <Loaded query={shared}>
+          {({ items }) => items.map((quota) => <SharedRules key={quota.service} quota={quota} />)}
+        </Loaded>
       </Columns>
     </>
   );

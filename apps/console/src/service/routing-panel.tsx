@@ -1,15 +1,12 @@
-import type { ApiKeySource, ServicePolicy } from '@weir/policy';
+import type { ServicePolicy } from '@weir/policy';
 import type { ReactNode } from 'react';
 import { Mono } from '../ui/cells';
 import { Facts } from '../ui/facts';
 import { Panel } from '../ui/panel';
+import { capitalised } from '../ui/wording';
+import { describeKeySource } from './key-source';
 
 const listed = (values: string[]): ReactNode => values.length > 0 && <Mono>{values.join(', ')}</Mono>;
-
-function describeKeySource(source: ApiKeySource): string {
-  if ('header' in source) return `The header ${source.header}`;
-  return 'query' in source ? `The query parameter ${source.query}` : 'The bearer token';
-}
 
 export function RoutingPanel({ policy }: { policy: ServicePolicy }): ReactNode {
   const { appliesTo, user, rules } = policy;
@@ -30,7 +27,7 @@ export function RoutingPanel({ policy }: { policy: ServicePolicy }): ReactNode {
           'Envoy domains': listed(policy.envoyDomains),
           'API key':
             rules.some(({ by }) => by.some(({ kind }) => kind === 'apiKey')) &&
-            describeKeySource(policy.apiKey),
+            capitalised(describeKeySource(policy.apiKey)),
           User:
             user && ('header' in user ? `The header ${user.header}` : `The claim ${user.jwt.claim} of a JWT`),
           'Never counted': listed(policy.exempt),

@@ -1,14 +1,20 @@
-import { Badge, Button, Center, Group, Text, Title } from '@mantine/core';
+import { Anchor, Badge, Button, Center, Group, Text, Title } from '@mantine/core';
 import { IconGauge } from '@tabler/icons-react';
+import type { SharedQuota } from '@weir/contracts';
 import {
   describeAudience,
   describeLimits,
   describeMatch,
   describeRule,
+  resolveDocument,
   ruleDefaults,
+  type QuotaDocument,
   type Rule,
 } from '@weir/policy';
-import { useState, type ReactNode } from 'react';
+import { useMemo, useState, type ReactNode } from 'react';
+import { Link } from 'react-router';
+import { servicePath } from '../shell/paths';
+import { useSession } from '../shell/session';
 import { Dimmed, Mono } from '../ui/cells';
 import { SearchFilter, useFilter } from '../ui/filters';
 import { Panel, PanelRow } from '../ui/panel';
@@ -42,7 +48,7 @@ export function RulesPanel({ rules }: { rules: Rule[] }): ReactNode {
         (search ? (
           <NoMatches />
         ) : (
-          <Empty icon={IconGauge} title="No rules" description="Every request passes." />
+          <Empty icon={IconGauge} title="No rules" description="This service sets no limit of its own." />
         ))}
       {found.length > shown && (
         <Center p="xs">
@@ -55,7 +61,25 @@ export function RulesPanel({ rules }: { rules: Rule[] }): ReactNode {
   );
 }
 
-function peculiaritiesOf(rule: Rule): string[] {
+/** The rules of a shared quota, which count this service's requests together with those of others. */
+export function SharedRules({ quota: { service, config } }: { quota: SharedQuota }): ReactNode {
+  const { tenant } = useSession();
+  const { rules } = useMemo(() => resolveDocument(config as QuotaDocument), [config]);
+  const link = (
+    <Anchor component={Link} to={servicePath({ tenant, service })}>
+      {rules.length > rulesAtATime ? `See all ${counted(rules.length, 'rule')}` : `Open ${service}`}
+    </Anchor>
+  );
+  return (
+    <Panel flush title={`Shared quota: ${service}`} actions={link}>
+      {rules.slice(0, rulesAtATime).map((rule) => (
+        <RuleRow key={rule.name} rule={rule} />
+      ))}
+    </Panel>
+  );
+}
+
+function nonDefaultSettings(rule: Rule): string[] {
   return [
     rule.algorithm !== ruleDefaults.algorithm && rule.algorithm.replace('-', ' '),
     rule.cost !== ruleDefaults.cost && `costs ${rule.cost}`,
@@ -76,7 +100,7 @@ function RuleRow({ rule }: { rule: Rule }): ReactNode {
           <Mono>{describeMatch(rule.match)}</Mono>
         </Text>
         {rule.mode === 'shadow' && <Badge color="blue">shadow: never refuses</Badge>}
-        {peculiaritiesOf(rule).map((text) => (
+        {nonDefaultSettings(rule).map((text) => (
           <Badge key={text} color="gray">
             {text}
           </Badge>

@@ -75,7 +75,7 @@ function Actions({ service }: { service: ServiceDetail }): ReactNode {
         </DialogButton>
       )}
       <ActionButton
-        to={servicePath(ref, live ? 'edit' : `edit?from=${service.latestVersion}`)}
+        to={servicePath(ref, 'edit')}
         whyNot={whyNot('propose')}
         leftSection={<IconPencil size={16} />}
       >

@@ -114,6 +114,7 @@ test('a new service starts from an OpenAPI file, and stays workable at 1,000 rul
     .locator('input[type=file]')
     .setInputFiles({ name: 'api.json', mimeType: 'application/json', buffer });
   await submit(page, { 'Each rule allows': '5/s' });
+  await press(page, 'Done');
   await expect(page.getByRole('group', { name: /^Rule / })).toHaveCount(10);
 
   await page.getByLabel('Find a rule').fill('things-777');
@@ -131,16 +132,33 @@ test('a new service starts from an OpenAPI file, and stays workable at 1,000 rul
   expect(config.rules[777]).toMatchObject({ match: { path: '/things' }, limit: '5/s' });
 });
 
-test("a new service can't take a live one's name", async ({ tenant, signIn }) => {
+test('a taken name or route, a missing host and a missing user source show while editing', async ({
+  tenant,
+  signIn,
+}) => {
   await tenant.publish('shop', [hello]);
   const page = await signIn('admin');
   await page.goto(tenant.url('new-service'));
   await press(page, 'Publish…');
   await expect(field(page, 'Service name')).toBeFocused();
   await page.keyboard.type('shop');
-  await press(page, 'Publish…');
-  await submit(page);
-  await expect(page.getByRole('dialog')).toContainText('A service named shop is live already');
+  await expect(field(page, 'Service name')).toHaveAccessibleDescription(
+    /A service named shop is live already/,
+  );
+
+  await field(page, 'Service name').fill('cart');
+  await field(page, 'Upstream').fill('http://127.0.0.1:9000');
+  await expect(field(page, 'Hosts')).toHaveAccessibleDescription(/Is missing/);
+  await field(page, 'Hosts').fill(tenant.host);
+  await field(page, 'Path prefix').fill('/shop');
+  await expect(panel(page, 'Your draft')).toContainText('The service shop already answers');
+  await expect(page.getByRole('button', { name: 'Publish…' })).toBeDisabled();
+
+  await page.getByLabel('Count for').selectOption('user');
+  await press(page, 'Choose where users come from');
+  await expect(page.getByLabel('Users come from')).toBeFocused();
+  await page.getByLabel('Users come from').selectOption('header');
+  await expect(panel(page, 'Your draft')).toContainText('Valid');
 });
 
 test('a link prefills an override, and a version published meanwhile is brought in', async ({

@@ -1,5 +1,12 @@
 import { inspectDocument, type CheckedDocument } from '../document/check';
-import { capped, MAX_PROBLEMS, toProblem, type DocumentIssue, type FieldPath, type Problem } from '../document/problem';
+import {
+  capped,
+  MAX_PROBLEMS,
+  toProblem,
+  type DocumentIssue,
+  type FieldPath,
+  type Problem,
+} from '../document/problem';
 import { resolveDocument } from '../document/resolve';
 import type { QuotaDocument } from '../document/schema';
 import { MAX_DOCUMENT_BYTES, MAX_VALUES, tooLarge } from '../document/size';

@@ -1,4 +1,4 @@
-// A draft's data has whatever shape was typed, so it is read and written by path, trusting nothing.
+// A draft's data has whatever shape was typed, so it is read and written by path, with no shape assumed.
 import { isRecord } from '@weir/policy';
 
 export type Data = Record<string, unknown>;
@@ -33,6 +33,12 @@ export function withValue(data: unknown, [step, ...rest]: Path, value: unknown):
 export function asText(value: unknown): string {
   if (value === undefined || value === null) return '';
   return typeof value === 'string' ? value : JSON.stringify(value);
+}
+
+/** The steps of a problem's path, such as `rules[0].limit`. It ends before a name that had to be quoted. */
+export function parsePath(path: string): Path {
+  const steps = path.split('["')[0]!.matchAll(/\[(\d+)]|[^.[]+/g);
+  return [...steps].map(([name, index]) => (index === undefined ? name : Number(index)));
 }
 
 /** Whether a problem's path is `path` or leads into it. */

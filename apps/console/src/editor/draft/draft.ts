@@ -1,62 +1,102 @@
 import {
+  carryComments,
   checkDocument,
   isRecord,
+  locateField,
   parseDraft,
+  readComments,
   resolveDocument,
   type CheckedDocument,
+  type Problem,
   type QuotaDocument,
   type ServicePolicy,
+  type YamlComment,
 } from '@weir/policy';
-import type { Data } from './data';
+import { parsePath, type Data } from './data';
 
-/** A version that is or was live. */
+/** A stored version's document and comments. */
 export interface Base {
   version: number;
   document: QuotaDocument;
+  comments: YamlComment[];
+}
+
+export interface FormContent {
+  data: Data;
+  comments: YamlComment[];
 }
 
 /** What was last edited: the form's data, or the YAML as typed. */
-export type Content = { data: Data } | { text: string };
+export type Content = FormContent | { text: string };
 
 export interface Draft {
   /** What was live when the work began. */
   base: Base | null;
+  /** The version that it revises, unless it began from the live one. */
+  from?: number;
   content: Content;
 }
 
-export interface Verdict extends CheckedDocument {
+export interface CheckedDraft extends CheckedDocument {
   /** Absent where the YAML can't be read as one mapping. */
   data?: Data;
+  /** As typed, so they may hold keys. */
+  comments: YamlComment[];
   policy?: ServicePolicy;
 }
 
-const verdicts = new WeakMap<Content, Verdict>();
+const results = new WeakMap<Content, CheckedDraft>();
 
 /** Checks a content once, however many parts of the editor ask. */
-export function judge(content: Content): Verdict {
-  const known = verdicts.get(content);
+export function checkDraft(content: Content): CheckedDraft {
+  const known = results.get(content);
   if (known) return known;
   const { data, ...checked } =
     'text' in content ? parseDraft(content.text) : { ...checkDocument(content.data), data: content.data };
-  const verdict = {
+  const result = {
     ...checked,
     data: isRecord(data) ? data : undefined,
+    comments: 'text' in content ? (readComments(content.text)?.[0] ?? []) : content.comments,
     policy: checked.document && resolveDocument(checked.document),
   };
-  verdicts.set(content, verdict);
-  return verdict;
+  results.set(content, result);
+  return result;
 }
 
-export function dataOf(content: Content): Data | undefined {
-  return 'data' in content ? content.data : judge(content).data;
+export function formContentOf(content: Content): FormContent | undefined {
+  if ('data' in content) return content;
+  const { data, comments } = checkDraft(content);
+  return data && { data, comments };
 }
 
-/** Keeps the draft of an existing service from going to another. */
-export function judgeFor(service: string | undefined, content: Content): Verdict {
-  const verdict = judge(content);
-  if (!service || !verdict.document || verdict.document.service === service) return verdict;
+export function withData({ data: document, comments }: FormContent, data: Data): FormContent {
+  return { data, comments: carryComments({ document, comments }, data) };
+}
+
+/** The draft's own check, plus what only the editor or the control plane can know, each at its line. */
+export function checkDraftWith(
+  content: Content,
+  problems: Problem[],
+  warnings: Problem[] = [],
+): CheckedDraft {
+  const checked = checkDraft(content);
+  const located = (problem: Problem): Problem =>
+    'text' in content ? { ...problem, ...locateField(content.text, parsePath(problem.path)) } : problem;
+  return {
+    ...checked,
+    ...(problems.length > 0 && { document: undefined, policy: undefined }),
+    problems: [...problems.map(located), ...checked.problems],
+    warnings: [...warnings.map(located), ...checked.warnings],
+  };
+}
+
+/** The draft of an existing service must not be proposed for another. */
+export function renameProblems(service: string | undefined, content: Content): Problem[] {
+  const { document, data } = checkDraft(content);
+  const name = (document ?? data)?.service;
+  if (!service || typeof name !== 'string' || name === service) return [];
   const message = `Must stay "${service}". For another name, create a new service.`;
-  return { data: verdict.data, problems: [{ path: 'service', message }], warnings: [] };
+  return [{ path: 'service', message }];
 }
 
 export const firstRule = { name: 'any-request', by: 'ip', limit: '60/min' };

@@ -1,9 +1,10 @@
-import { NativeSelect, Stack } from '@mantine/core';
+import { Anchor, NativeSelect, Stack } from '@mantine/core';
 import { listOf } from '@weir/policy';
 import { useState, type ReactNode } from 'react';
 import { asText, type Path } from '../draft/data';
-import { useField } from './context';
+import { useField, useForm } from './context';
 import { CommaField } from './fields';
+import { missingUserSource, userSourcePath } from './user-source';
 
 const custom = 'custom';
 const choices = [
@@ -20,6 +21,8 @@ export function ByField({ path }: { path: Path }): ReactNode {
   const [askedForCustom, setAskedForCustom] = useState(false);
   const written = listOf(value).map(asText).join();
   const isCustom = askedForCustom || !choices.some((choice) => choice.value === written);
+  const { problems, goTo } = useForm();
+  const needsUserSource = problems.includes(missingUserSource) && written.split(',').includes('user');
   return (
     // Once somebody types here the field stays, even as the text passes through "user" on its way to "user, ip".
     <Stack gap="xs" onInput={({ target }) => target instanceof HTMLInputElement && setAskedForCustom(true)}>
@@ -35,6 +38,18 @@ export function ByField({ path }: { path: Path }): ReactNode {
       />
       {isCustom && (
         <CommaField path={path} label="Counted by" description="Such as user, header:NAME, param:NAME" />
+      )}
+      {needsUserSource && (
+        <Anchor
+          component="button"
+          type="button"
+          fz="xs"
+          ta="left"
+          underline="always"
+          onClick={() => goTo(userSourcePath)}
+        >
+          Choose where users come from
+        </Anchor>
       )}
     </Stack>
   );

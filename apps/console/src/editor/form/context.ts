@@ -2,15 +2,15 @@ import { formatPath, type Problem } from '@weir/policy';
 import { createContext, use } from 'react';
 import { isWithin, valueAt, type Data, type Path } from '../draft/data';
 
-/** A wish to go to a field. Each wish is a new object. */
-export interface Spotlight {
+/** The field to move the focus to. Each request is a new object, so that the same field can be asked for twice. */
+export interface FocusTarget {
   path: string;
 }
 
 export interface FormState {
   data: Data;
   problems: Problem[];
-  spotlight: Spotlight | undefined;
+  focusTarget: FocusTarget | undefined;
   set: (path: Path, value: unknown) => void;
   goTo: (path: Path) => void;
 }

@@ -24,12 +24,12 @@ interface FormViewProps {
 
 export function FormView({ form, isNew, importer }: FormViewProps): ReactNode {
   const element = useRef<HTMLDivElement>(null);
-  const { spotlight } = form;
+  const { focusTarget } = form;
   useEffect(() => {
-    const field = spotlight && element.current && fieldFor(element.current, spotlight.path);
+    const field = focusTarget && element.current && fieldFor(element.current, focusTarget.path);
     field?.focus({ preventScroll: true });
     field?.scrollIntoView({ block: 'center' });
-  }, [spotlight]);
+  }, [focusTarget]);
 
   return (
     <FormContext value={form}>

@@ -33,7 +33,7 @@ export function LimitFields({ path, label }: { path: Path; label: string }): Rea
             <TextInput
               {...plainInput}
               label={index === 0 ? label : 'And at most'}
-              placeholder={index === 0 ? '60/min' : '1000/day'}
+              placeholder={index === 0 ? 'Such as 60/min' : 'Such as 1000/day'}
               data-field={name}
               error={errorOf(false)}
               value={asText(rate)}

@@ -23,13 +23,13 @@ const tidyKey = (typed: string): string =>
   readCaller(typed, { kinds: ['ip'] }).name ? typed : concealKey(typed);
 
 export function Overrides({ rule }: { rule: Path }): ReactNode {
-  const { data, set, spotlight } = useForm();
-  const [most, setMost] = useState(shownAtFirst);
+  const { data, set, focusTarget } = useForm();
+  const [maxShown, setMaxShown] = useState(shownAtFirst);
   const list = [...rule, 'overrides'];
   const overrides = entriesAt(data, list);
   const secret = countsByKey(data, rule);
-  const wanted = Number(spotlight?.path.split(`rules[${rule[1]}].overrides[`)[1]?.split(']')[0]);
-  const shown = [...overrides.keys()].filter((index) => index < most || index === wanted);
+  const wanted = Number(focusTarget?.path.split(`rules[${rule[1]}].overrides[`)[1]?.split(']')[0]);
+  const shown = [...overrides.keys()].filter((index) => index < maxShown || index === wanted);
 
   const remove = (index: number): void =>
     set(list, overrides.length > 1 ? overrides.toSpliced(index, 1) : undefined);
@@ -67,7 +67,7 @@ export function Overrides({ rule }: { rule: Path }): ReactNode {
         <Group>
           <AddButton
             label={`Show more: ${counted(overrides.length - shown.length, 'override')} to go`}
-            onClick={() => setMost(most + shownAtFirst)}
+            onClick={() => setMaxShown(maxShown + shownAtFirst)}
           />
         </Group>
       )}

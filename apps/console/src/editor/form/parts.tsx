@@ -36,20 +36,20 @@ export function IconButton({ label, onClick, icon: Picture }: ButtonProps & { ic
   );
 }
 
-/** Fields that are folded away until asked for, or until one at `paths` has a problem or is gone to. */
+/** Fields that are folded away until asked for, or until one at `paths` has a problem or gets the focus. */
 export function useFold(
   label: string,
   paths: Path[],
   startsOpen = false,
 ): { open: boolean; toggle: ReactNode } {
-  const { problems, spotlight } = useForm();
+  const { problems, focusTarget } = useForm();
   const [open, setOpen] = useState(startsOpen);
-  const [answered, setAnswered] = useState<object>();
+  const [handled, setHandled] = useState<object>();
   const names = paths.map(formatPath);
   const holds = ({ path }: { path: string }): boolean => names.some((name) => isWithin(path, name));
-  const call = spotlight && spotlight !== answered && holds(spotlight) ? spotlight : undefined;
-  if (call) setAnswered(call);
-  if (!open && (call ?? problems.some(holds))) setOpen(true);
+  const request = focusTarget && focusTarget !== handled && holds(focusTarget) ? focusTarget : undefined;
+  if (request) setHandled(request);
+  if (!open && (request ?? problems.some(holds))) setOpen(true);
 
   const Chevron = open ? IconChevronDown : IconChevronRight;
   const toggle = (

@@ -10,6 +10,7 @@ import { CommaField, ListField, PairsField, SelectField, TextField } from './fie
 import { AddWindow, LimitFields } from './limit-fields';
 import { AddOverride, Overrides } from './override-fields';
 import { IconButton, Row, useFold } from './parts';
+import { UnknownFields } from './unknown-fields';
 
 const algorithms: Record<Rule['algorithm'], string> = {
   'token-bucket': 'Token bucket',
@@ -69,6 +70,7 @@ export function RuleCard({ index, onRemove }: { index: number; onRemove: () => v
         {valueAt(rule, ['mode']) === 'shadow' && <Badge color="gray">Shadow</Badge>}
         <IconButton label="Remove this rule" icon={IconTrash} onClick={onRemove} />
       </Group>
+      <UnknownFields rule={index} />
       <Row>
         <TextField path={at('name')} label="Rule name" />
         <CommaField path={at('match', 'methods')} label="Methods" placeholder="Any" />

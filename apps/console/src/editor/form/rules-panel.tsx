@@ -6,7 +6,7 @@ import { Empty, NoMatches } from '../../ui/states';
 import { counted } from '../../ui/wording';
 import { asText, entriesAt, valueAt } from '../draft/data';
 import { firstRule } from '../draft/draft';
-import { useForm, type Spotlight } from './context';
+import { useForm, type FocusTarget } from './context';
 import { RuleCard } from './rule-card';
 
 const pageSize = 10;
@@ -27,19 +27,19 @@ function unusedName(rules: unknown[]): string {
 }
 
 export function RulesPanel({ importer }: { importer: ReactNode }): ReactNode {
-  const { data, set, goTo, spotlight } = useForm();
+  const { data, set, goTo, focusTarget } = useForm();
   const rules = entriesAt(data, ['rules']);
   // What a search found stays while it is edited, even once it no longer fits.
   const [search, setSearch] = useState<{ text: string; found: number[]; among: number }>();
   const [wantedPage, setPage] = useState(1);
-  const [answered, setAnswered] = useState<Spotlight>();
+  const [handled, setHandled] = useState<FocusTarget>();
 
   const find = (text: string): void =>
     setSearch(text ? { text, found: indexesMatching(rules, text), among: rules.length } : undefined);
   if (search && search.among !== rules.length) find(search.text);
-  if (spotlight !== answered) {
-    setAnswered(spotlight);
-    const index = /^rules\[(\d+)/.exec(spotlight?.path ?? '')?.[1];
+  if (focusTarget !== handled) {
+    setHandled(focusTarget);
+    const index = /^rules\[(\d+)/.exec(focusTarget?.path ?? '')?.[1];
     if (index !== undefined) {
       setSearch(undefined);
       setPage(Math.floor(Number(index) / pageSize) + 1);

@@ -1,11 +1,12 @@
 import { Checkbox, Group, Stack } from '@mantine/core';
 import { asFlag } from '@weir/policy';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { Panel } from '../../ui/panel';
 import { useField } from './context';
 import { CommaField, TextField } from './fields';
 import { IdentityFields } from './identity-fields';
 import { Row, useFold } from './parts';
+import { UnknownFields } from './unknown-fields';
 
 const foldedFields = [
   'identity',
@@ -23,10 +24,14 @@ export function ServicePanel({ isNew }: { isNew: boolean }): ReactNode {
     foldedFields.map((field) => [field]),
   );
   const preserveHost = useField(['preserveHost']);
+  // A name that was changed in the YAML has to be mended here too. Its field then stays while it is typed in.
+  const [wasRenamed, setWasRenamed] = useState(false);
+  if (useField(['service']).marks.error && !wasRenamed) setWasRenamed(true);
   return (
     <Panel title="Service">
       <Stack gap="sm">
-        {isNew && (
+        <UnknownFields />
+        {(isNew || wasRenamed) && (
           <Row>
             <TextField path={['service']} label="Service name" description="Such as shop" />
           </Row>

@@ -1,0 +1,24 @@
+import { Alert, Anchor } from '@mantine/core';
+import { IconInbox } from '@tabler/icons-react';
+import type { ServiceDetail } from '@weir/contracts';
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import { servicePath } from '../shell/paths';
+import { counted } from '../ui/wording';
+
+export function WaitingVersions({ service }: { service: ServiceDetail }): ReactNode {
+  const waiting = service.awaitingReview + service.awaitingPublish;
+  if (waiting === 0) return null;
+  return (
+    <Alert role="note" icon={<IconInbox />} py="sm">
+      {counted(waiting, 'version')} {waiting === 1 ? 'waits' : 'wait'} to go live.{' '}
+      <Anchor
+        component={Link}
+        to={servicePath({ tenant: service.tenant, service: service.name }, 'versions')}
+        underline="always"
+      >
+        See the versions
+      </Anchor>
+    </Alert>
+  );
+}
