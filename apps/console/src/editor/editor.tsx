@@ -11,19 +11,18 @@ import { Panel } from '../ui/panel';
 import { Loading } from '../ui/states';
 import { ChecksPanel } from './checks-panel';
 import { withValue, type Data, type Path } from './draft/data';
-import { checkDraft, checkDraftWith, formContentOf, renameProblems, withData } from './draft/draft';
-import type { Base, CheckedDraft, Content, Draft } from './draft/draft';
+import { checkDraft, formContentOf, withData } from './draft/draft';
+import type { Base, Content, Draft } from './draft/draft';
 import { useDraft } from './draft/use-draft';
 import { EditorActions } from './editor-actions';
 import classes from './editor.module.css';
 import { FormView } from './form/form-view';
-import { forForm } from './form/user-source';
 import { ImportButton } from './import-button';
 import { MovedBase } from './moved-base';
 import { OtherDrafts } from './other-drafts';
 import { TryRequest } from './try-request';
+import { useCheck } from './use-check';
 import { usePrefill } from './use-prefill';
-import { useRouteCheck } from './use-route-check';
 import { useCurrentBase } from './use-version';
 
 const YamlView = lazy(() => import('./yaml-view'));
@@ -70,24 +69,7 @@ export function Editor({ service, live, fresh, from, scope, children }: EditorPr
     return inYaml && 'data' in typed ? { text: toYaml(typed.data, typed.comments) } : typed;
   }, [inYaml, draft.content]);
   const [debounced] = useDebouncedValue(content, CHECK_DELAY_MS);
-  const routes = useRouteCheck(
-    renameProblems(service, debounced).length > 0 ? undefined : checkDraft(debounced).document,
-    !service,
-  );
-  const checked = useMemo((): CheckedDraft => {
-    const result = checkDraftWith(
-      debounced,
-      [...renameProblems(service, debounced), ...routes.problems],
-      routes.warnings,
-    );
-    return inYaml ? result : { ...result, problems: forForm(result.problems) };
-  }, [service, debounced, routes, inYaml]);
-  // Submitting can't wait for a pause in the typing.
-  function checkNow(): CheckedDraft {
-    if (content === debounced) return checked;
-    const result = checkDraftWith(content, renameProblems(service, content));
-    return inYaml ? result : { ...result, problems: forForm(result.problems) };
-  }
+  const { checked, clash, check } = useCheck(service, debounced, inYaml);
 
   const formContent = inYaml ? undefined : formContentOf(content);
   const moved = live && live.version !== draft.base?.version;
@@ -158,8 +140,8 @@ export function Editor({ service, live, fresh, from, scope, children }: EditorPr
           <EditorActions
             state={{ ...state, draft }}
             obstacle={moved ? `First bring in what version ${live.version} changed.` : undefined}
-            publishObstacle={routes.warnings[0]?.message}
-            checkNow={checkNow}
+            publishObstacle={clash}
+            checkNow={() => check(content)}
             onProblem={goToProblem}
           />
         </Group>

@@ -43,15 +43,14 @@ function OtherDraft({ entry, state }: { entry: DraftEntry; state: DraftState }):
     <Group gap="xs">
       <Text flex="1 1 14rem" miw={0} lineClamp={2}>
         {summary}
-        <Text span inherit c="dimmed">
-          {draft.from && ` · from version ${draft.from}`}
-          {editedAt > 0 && (
-            <>
-              {' '}
-              · <Time at={new Date(editedAt).toISOString()} />
-            </>
-          )}
-        </Text>
+
+        {draft.from && ` · from version ${draft.from}`}
+        {editedAt > 0 && (
+          <>
+            {' '}
+            · <Time at={new Date(editedAt).toISOString()} />
+          </>
+        )}
       </Text>
       <Button size="xs" variant="default" onClick={() => state.open(entry)}>
         Open it

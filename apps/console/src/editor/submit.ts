@@ -36,7 +36,7 @@ export async function nameProblems(params: ServiceRef): Promise<Problem[]> {
   return existing?.liveVersion ? [{ path: 'service', message }] : [];
 }
 
-/** Asks a few times, since the lost request may still be at work. Undefined if it surely hasn't happened by then. */
+/** Asks a few times, since the lost request may still be at work. Undefined if it hasn't happened by then. */
 async function lookUp<Found>(
   find: () => Promise<Found | undefined>,
   question: string,

@@ -46,8 +46,6 @@ rules:
   await page.reload();
   await expect(page.getByRole('group', { name: 'Rule orders' })).toContainText('limt: 5/s');
   expect(await stored(page)).not.toContain('banana');
-  await page.getByRole('button', { name: 'Remove limt' }).scrollIntoViewIfNeeded();
-  await inspect(page, 'editor-unknown-field');
   await press(page, 'Remove limt');
   await field(page, 'Limit').last().fill('5/s');
   await field(page, 'Rule name').first().fill('find');

@@ -174,7 +174,6 @@ test('a link prefills an override, and a version published meanwhile is brought 
   await tenant.publish('shop', [hello, search]);
   await page.reload();
   await expect(page.getByRole('button', { name: 'Propose…' })).toBeDisabled();
-  await inspect(page, 'editor-moved');
   await press(page, 'Bring its changes in');
   await send(page, 'Propose…');
   expect(await tenant.api.must('GET', `/tenants/${tenant.name}/services/shop/versions/3`)).toMatchObject({

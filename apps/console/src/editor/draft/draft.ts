@@ -2,17 +2,15 @@ import {
   carryComments,
   checkDocument,
   isRecord,
-  locateField,
   parseDraft,
   readComments,
   resolveDocument,
   type CheckedDocument,
-  type Problem,
   type QuotaDocument,
   type ServicePolicy,
   type YamlComment,
 } from '@weir/policy';
-import { parsePath, type Data } from './data';
+import type { Data } from './data';
 
 /** A stored version's document and comments. */
 export interface Base {
@@ -71,32 +69,6 @@ export function formContentOf(content: Content): FormContent | undefined {
 
 export function withData({ data: document, comments }: FormContent, data: Data): FormContent {
   return { data, comments: carryComments({ document, comments }, data) };
-}
-
-/** The draft's own check, plus what only the editor or the control plane can know, each at its line. */
-export function checkDraftWith(
-  content: Content,
-  problems: Problem[],
-  warnings: Problem[] = [],
-): CheckedDraft {
-  const checked = checkDraft(content);
-  const located = (problem: Problem): Problem =>
-    'text' in content ? { ...problem, ...locateField(content.text, parsePath(problem.path)) } : problem;
-  return {
-    ...checked,
-    ...(problems.length > 0 && { document: undefined, policy: undefined }),
-    problems: [...problems.map(located), ...checked.problems],
-    warnings: [...warnings.map(located), ...checked.warnings],
-  };
-}
-
-/** The draft of an existing service must not be proposed for another. */
-export function renameProblems(service: string | undefined, content: Content): Problem[] {
-  const { document, data } = checkDraft(content);
-  const name = (document ?? data)?.service;
-  if (!service || typeof name !== 'string' || name === service) return [];
-  const message = `Must stay "${service}". For another name, create a new service.`;
-  return [{ path: 'service', message }];
 }
 
 export const firstRule = { name: 'any-request', by: 'ip', limit: '60/min' };

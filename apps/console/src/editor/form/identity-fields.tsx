@@ -25,7 +25,7 @@ function usePlace(path: Path, label: string, places: Places): [place: string, se
   const { value, set, marks } = useField(path);
   const names = Object.keys(places);
   const written = names.find((name) => isRecord(value) && name in value);
-  // Emptying a place's last field removes it from the document, but shouldn't take the field away.
+  // Clearing the last input of a source removes the source from the document. Its inputs must stay on screen.
   const [last, setLast] = useState(written);
   if (written && written !== last) setLast(written);
   const place = written ?? last ?? names[0] ?? '';

@@ -18,7 +18,7 @@ function countsByKey(data: Data, rule: Path): boolean {
   return source !== undefined && isSecretSource(source, { header });
 }
 
-/** An address is no key, and stays as typed so that the check can say so. */
+/** Fingerprints a key. An address stays as typed, so that the check can warn that it fits no key. */
 const tidyKey = (typed: string): string =>
   readCaller(typed, { kinds: ['ip'] }).name ? typed : concealKey(typed);
 

@@ -39,7 +39,7 @@ function sentenceOf(rule: unknown): string | undefined {
     field,
     valueAt(rule, [field]),
   ]);
-  // As a shared quota, a rule may count by upstream without naming one.
+  // It is checked as a shared quota's rule, which needs no upstream and no source of users.
   const alone = {
     service: 'any',
     appliesTo: 'all',

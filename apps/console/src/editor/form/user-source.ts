@@ -7,7 +7,7 @@ export const missingUserSource: Problem = {
   message: 'A rule counts for each user, so choose where users come from.',
 };
 
-/** The check tells each rule by user what YAML to add. The form has a field for it, and says so once, there. */
+/** Replaces the problems that ask each `by: user` rule for YAML with one problem at the form's own field. */
 export function forForm(problems: Problem[]): Problem[] {
   const others = problems.filter(
     ({ path, message }) => !(path.endsWith('.by') && message.includes(missingUserSource.path)),
