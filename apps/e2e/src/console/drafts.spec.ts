@@ -67,6 +67,32 @@ rules:
   await expect(yaml).toContainText(/^# Shop team.*name: find.*10\/s # agreed in May.*# Acme has sha256:/);
 });
 
+test("an import names what it skips, and offers the file's key header to the same draft", async ({
+  tenant,
+  signIn,
+}) => {
+  await tenant.publish('shop', [search]);
+  const page = await signIn('owner');
+  await page.goto(tenant.url('services/shop/edit'));
+  await press(page, 'From OpenAPI…');
+  const description = {
+    openapi: '3.1.0',
+    paths: { '/search': { get: { operationId: 'search' } }, '/cart': { get: {} } },
+    components: { securitySchemes: { key: { type: 'apiKey', in: 'header', name: 'X-Shop-Key' } } },
+  };
+  const buffer = Buffer.from(JSON.stringify(description));
+  await page
+    .locator('input[type=file]')
+    .setInputFiles({ name: 'api.json', mimeType: 'application/json', buffer });
+  await submit(page);
+  await expect(page.getByRole('dialog')).toContainText('search (GET /search)');
+  await press(page, 'Read keys as the file does');
+  await expect.poll(() => stored(page)).toContain('x-shop-key');
+  expect(
+    await page.evaluate(() => Object.keys(localStorage).filter((key) => key.startsWith('weir-draft'))),
+  ).toHaveLength(1);
+});
+
 test('Edit finds a draft from before the first publish, tabs keep their own, and conflicts are settled one by one', async ({
   tenant,
   signIn,

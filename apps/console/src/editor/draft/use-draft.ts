@@ -1,5 +1,5 @@
 import { useDebouncedCallback, useWindowEvent } from '@mantine/hooks';
-import { useState } from 'react';
+import { useRef, useState } from 'react';
 import type { Draft } from './draft';
 import { DraftStore, type DraftEntry } from './storage';
 
@@ -40,8 +40,11 @@ export function useDraft(scope: string, from: number | undefined, fresh: Draft):
   });
   const [state, setState] = useState(() => snapshot(findDraft(scope, from)));
   const { entry } = state;
+  // A dialog may hold a `change` from before the first edit, which must not start a second draft.
+  const latest = useRef(entry);
 
   function show(shown: DraftEntry | undefined): void {
+    latest.current = shown;
     store.flush();
     if (shown) sessionStorage.setItem(scope, shown.key);
     setState(snapshot(shown));
@@ -58,9 +61,10 @@ export function useDraft(scope: string, from: number | undefined, fresh: Draft):
     status: !entry ? 'untouched' : state.isStored ? 'stored' : 'unstored',
     others: state.others,
     change(draft) {
-      const updated = store.update(entry ?? scope, draft);
+      const updated = store.update(latest.current ?? scope, draft);
+      latest.current = updated;
       sessionStorage.setItem(scope, updated.key);
-      setState({ ...state, entry: updated, draft });
+      setState((last) => ({ ...last, entry: updated, draft }));
       storeSoon();
     },
     open: show,
