@@ -168,7 +168,7 @@ test('markup and formulas stay text, in pages and in the export', async ({ tenan
 
   await page.goto(tenant.url('audit'));
   await page.getByLabel('What').selectOption('Versions');
-  await page.getByLabel('Who').fill('=1+1 <i>Bob</i>');
+  await page.getByLabel('Who', { exact: true }).fill('=1+1 <i>Bob</i>');
   await expect(page.getByRole('row')).toHaveCount(2);
   const download = page.waitForEvent('download');
   await page.getByRole('button', { name: 'Export CSV' }).click();
