@@ -90,7 +90,7 @@ function Conflict({ conflict, liveVersion, choice, onChoose }: ConflictProps): R
     <Radio.Group
       label={conflict.text.replace('the proposal', 'your draft')}
       value={choice ?? null}
-      onChange={(side) => onChoose(side as MergeSide)}
+      onChange={(side) => onChoose(side)}
     >
       <SimpleGrid cols={{ base: 1, sm: 2 }} spacing="xs" mt={6}>
         {labels.map(([side, label]) => (
