@@ -66,6 +66,11 @@ function registerReview(program: Command): void {
     .option('--limit <count>', 'how many at most', wholeNumber, 100)
     .action(lazily(async () => (await import('./versions')).listVersions));
 
+  remote(program, 'impact', 'show what a version would refuse, beside the live one')
+    .argument('<service>', SERVICE)
+    .argument('<version>', "the version's number", wholeNumber)
+    .action(lazily(async () => (await import('./impact')).showImpact));
+
   const steps = [
     ['approve', "approve somebody else's version"],
     ['reject', 'reject a version'],

@@ -1,4 +1,4 @@
-import type { Outcome, Replay } from '@weir/contracts';
+import type { Comparison, Outcome, Replay } from '@weir/contracts';
 import { counted, percent } from '@weir/insight';
 import { formatCaller } from '@weir/policy';
 import { formatTime, table } from '../remote/output';
@@ -12,7 +12,7 @@ function summaryOf({ requests, allowed, refused, shadowRefused }: Outcome): stri
   return `${number(allowed)} allowed, ${number(refused)} refused (${percent(refused, requests)})${inShadow}`;
 }
 
-function ruleTable({ rules, against }: Replay): string[] {
+export function ruleTable({ rules, against }: Comparison): string[] {
   const all = [...rules, ...(against?.rules ?? [])];
   const namesServices = [rules, against?.rules ?? []].some(
     (list) => new Set(list.map(({ service }) => service)).size > 1,
@@ -35,7 +35,7 @@ function ruleTable({ rules, against }: Replay): string[] {
   );
 }
 
-function callerTable(heading: string, callers: Outcome['callers']): string[] {
+export function callerTable(heading: string, callers: Outcome['callers']): string[] {
   const rows = callers.filter(({ refused }) => refused > 0).slice(0, MAX_CALLERS);
   return table(
     [heading, 'REQUESTS', 'REFUSED'],
@@ -46,7 +46,7 @@ function callerTable(heading: string, callers: Outcome['callers']): string[] {
 export function formatReplay(replay: Replay, file: string, otherFile: string | undefined): string[] {
   const { requests, from, to, skippedLines, firstSkippedLines, against, newlyAffected } = replay;
   const more = skippedLines > firstSkippedLines.length ? ' and others' : '';
-  const sections = [
+  return joinSections([
     [
       `${counted(requests, 'request')}${from ? ` from ${formatTime(from)} to ${formatTime(to)}` : ''}`,
       ...(skippedLines > 0
@@ -62,7 +62,11 @@ export function formatReplay(replay: Replay, file: string, otherFile: string | u
     callerTable('MOST REFUSED', replay.callers),
     callerTable('NEWLY AFFECTED', newlyAffected?.callers ?? []),
     replay.notes,
-  ];
+  ]);
+}
+
+/** With an empty line between those that hold anything. */
+export function joinSections(sections: readonly string[][]): string[] {
   return sections
     .filter(({ length }) => length > 0)
     .flatMap((lines, index) => (index === 0 ? lines : ['', ...lines]));

@@ -1,12 +1,12 @@
-import { Stack, Text } from '@mantine/core';
+import { Stack, Text, Title } from '@mantine/core';
 import type { Comparison, Outcome } from '@weir/contracts';
 import { describeDuration, formatCaller } from '@weir/policy';
 import type { ReactNode } from 'react';
 import { Detail, Mono } from '../ui/cells';
 import { DataTable } from '../ui/data-table';
 import { PanelRow } from '../ui/panel';
-import { countColumn, Figures } from './figures';
-import { share, whole } from './numbers';
+import { countColumn, Figures, refusalFigure } from './figures';
+import { whole } from './numbers';
 import { Remarks, Section } from './remarks';
 import { colors, TimeChart } from './time-chart';
 
@@ -18,34 +18,33 @@ interface ComparisonViewProps {
   result: Comparison;
   /** What the two documents are called. */
   names: [subject: string, against: string];
+  title?: string;
 }
 
 /** What one document would have refused, beside another. Goes into a flush panel. */
-export function ComparisonView({ result, names: [subject, other] }: ComparisonViewProps): ReactNode {
+export function ComparisonView({ result, names: [subject, other], title }: ComparisonViewProps): ReactNode {
   const { requests, refused, shadowRefused, against, newlyAffected, notes } = result;
   const stepMs = result.stepSeconds * 1000;
   const step = describeDuration(stepMs).replace(/^1 /, '');
-  const refusals = (label: string, count: number): { label: string; amount: string; detail: string } => ({
-    label,
-    amount: share(count, requests),
-    detail: `${whole(count)} of ${whole(requests)} requests`,
-  });
   return (
     <>
       <PanelRow>
         <Stack gap="lg" py={4}>
-          <Figures
-            figures={[
-              against && refusals(`${other} refuses`, against.refused),
-              refusals(`${subject} refuses`, refused),
-              shadowRefused > 0 && refusals('In shadow', shadowRefused),
-              newlyAffected && {
-                label: 'Newly affected',
-                amount: whole(newlyAffected.count),
-                detail: newlyAffected.count === 1 ? 'caller' : 'callers',
-              },
-            ]}
-          />
+          <Stack gap="xs">
+            {title && <Title order={3}>{title}</Title>}
+            <Figures
+              figures={[
+                against && refusalFigure(`${other} refuses`, against.refused, requests),
+                refusalFigure(`${subject} refuses`, refused, requests),
+                shadowRefused > 0 && refusalFigure('In shadow', shadowRefused, requests),
+                newlyAffected && {
+                  label: 'Newly affected',
+                  amount: whole(newlyAffected.count),
+                  detail: newlyAffected.count === 1 ? 'caller' : 'callers',
+                },
+              ]}
+            />
+          </Stack>
           {refused + (against?.refused ?? 0) > 0 && (
             <TimeChart
               label={`Refusals per ${step}`}

@@ -2,13 +2,21 @@ import { Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Dimmed } from '../ui/cells';
 import type { Column } from '../ui/data-table';
-import { whole } from './numbers';
+import { share, whole } from './numbers';
 import classes from './usage.module.css';
 
 interface Figure {
   label: string;
   amount: string;
   detail?: string;
+}
+
+export function refusalFigure(label: string, refused: number, requests: number): Figure {
+  return {
+    label,
+    amount: share(refused, requests),
+    detail: `${whole(refused)} of ${whole(requests)} requests`,
+  };
 }
 
 /** A row of headline numbers. */

@@ -1,4 +1,4 @@
-import { Text } from '@mantine/core';
+import { Alert, Text } from '@mantine/core';
 import { usageRoutes, type SampleSummary, type VersionDetail } from '@weir/contracts';
 import { lazy, Suspense, type ReactNode } from 'react';
 import { useApi } from '../api/queries';
@@ -8,6 +8,7 @@ import { Loaded, Loading } from '../ui/states';
 import { counted } from '../ui/wording';
 import { NotEnoughData } from './not-enough-data';
 import { whole } from './numbers';
+import { OutlookView } from './outlook-view';
 import { Remarks } from './remarks';
 
 // The charts are heavy, and the diff above shouldn't wait for them.
@@ -32,16 +33,26 @@ export function ImpactPanel({
   return (
     <Panel title="Impact" flush>
       <Loaded query={query}>
-        {({ summary, sample, unjudged, result }) => (
+        {({ summary, caveat, sample, unjudged, result, outlook }) => (
           <>
             {result ? (
               <>
                 <PanelRow>
                   <Text size="md">{summary}</Text>
                   <Detail>{describeSample(sample)}</Detail>
+                  {caveat && (
+                    <Alert color="yellow" mt="xs">
+                      {caveat}
+                    </Alert>
+                  )}
                 </PanelRow>
+                {outlook && <OutlookView outlook={outlook} requests={result.requests} />}
                 <Suspense fallback={<Loading />}>
-                  <ComparisonView result={result} names={['This version', 'The live version']} />
+                  <ComparisonView
+                    result={{ ...result, notes: result.notes.filter((note) => note !== caveat) }}
+                    title={outlook ? 'Over the recent traffic' : undefined}
+                    names={['This version', 'The live version']}
+                  />
                 </Suspense>
               </>
             ) : (

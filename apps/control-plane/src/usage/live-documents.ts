@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { CallerRecord } from '@weir/engine';
-import { samplesFewerFields, relatedPolicies } from '@weir/insight';
+import { samplesFewerFields, relatedPolicies, usesRecords } from '@weir/insight';
 import { callerParts, countedName, readCaller, typedSpellings, type ServicePolicy } from '@weir/policy';
 import { CustomerReader } from '../customers/customer-reader';
 import { ApiProblem } from '../http/problem';
@@ -73,12 +73,7 @@ export class LiveDocuments {
     policies: readonly ServicePolicy[],
     callers: Iterable<string>,
   ): Promise<CallerRecord[]> {
-    const usesRecords = policies
-      .flatMap((policy) => policy.rules)
-      .some(
-        ({ by, overrides }) =>
-          by.some(({ kind }) => kind === 'account') || overrides.some(({ plans }) => plans),
-      );
-    return usesRecords ? this.customers.recordsWithAccounts(tenant, callers) : [];
+    const areUsed = policies.some(({ rules }) => rules.some(usesRecords));
+    return areUsed ? this.customers.recordsWithAccounts(tenant, callers) : [];
   }
 }

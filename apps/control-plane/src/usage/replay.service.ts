@@ -4,6 +4,7 @@ import { replayLog } from '@weir/insight';
 import { isUnderQuota, type ServicePolicy } from '@weir/policy';
 import { UserError } from '@weir/runtime';
 import { Readable } from 'node:stream';
+import { CustomerReader } from '../customers/customer-reader';
 import { ApiProblem, invalidField } from '../http/problem';
 import { SETTINGS, type ControlPlaneSettings } from '../settings';
 import type { VersionKey } from '../versions/keys';
@@ -29,6 +30,7 @@ export class ReplayService {
     @Inject(SETTINGS) settings: ControlPlaneSettings,
     private readonly versions: VersionReader,
     private readonly documents: LiveDocuments,
+    private readonly customers: CustomerReader,
   ) {
     this.trustedProxies = settings.WEIR_TRUSTED_PROXIES;
   }
@@ -59,6 +61,7 @@ export class ReplayService {
         policies,
         against,
         trustedProxies,
+        readRecords: (callers) => this.customers.recordsWithAccounts(key.tenant, callers),
         maxBytes,
         signal,
       });

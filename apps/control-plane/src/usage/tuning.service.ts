@@ -7,16 +7,15 @@ import { Database } from '../database/database';
 import type { ServiceKey, VersionKey } from '../versions/keys';
 import { VersionReader, type StoredVersion } from '../versions/version-reader';
 
+import { AllowancesService } from './callers/allowances.service';
 import { LiveDocuments } from './live-documents';
-import { DAY_MS, MINUTE_MS, startOf } from './periods';
-import { Retention } from './retention';
+import { MINUTE_MS, startOf } from './periods';
 import { readSample } from './sample-store';
 
 const NO_SAMPLE = { requests: 0, callers: 0, oneCallerIn: 1, from: null, to: null };
 
 interface RecentTraffic {
   sample: Sample;
-  sampledSince: Date;
   records: CallerRecord[];
 }
 
@@ -27,17 +26,19 @@ export class TuningService {
 
   constructor(
     private readonly database: Database,
-    private readonly retention: Retention,
     private readonly versions: VersionReader,
     private readonly documents: LiveDocuments,
+    private readonly allowances: AllowancesService,
   ) {}
 
   async impact(key: VersionKey): Promise<Impact> {
     const { version, liveVersion, policy: proposed } = await this.versions.read(key);
     const live = await this.documents.readRelatedPolicies(key.tenant, proposed, false);
-    const judged = await this.enqueue(async () =>
-      estimateImpact({ proposed, live, ...(await this.trafficOf(key.tenant, proposed, live)) }),
-    );
+    const judged = await this.enqueue(async () => {
+      const { sample, records } = await this.trafficOf(key.tenant, proposed, live);
+      const readAllowances = this.allowances.readerOf({ tenant: key.tenant, policies: live, records });
+      return estimateImpact({ proposed, live, sample, records, readAllowances, nowMs: Date.now() });
+    });
     return { version, liveVersion, ...judged };
   }
 
@@ -53,7 +54,7 @@ export class TuningService {
     const live = await this.documents.readRelatedPolicies(key.tenant, own.policy, true);
     return this.enqueue(async () => {
       const traffic = await this.trafficOf(key.tenant, own.policy, live);
-      const usage = await this.usageOf(key, own, traffic);
+      const usage = await this.usageOf(key, own);
       return suggest({ ...own, live, ...traffic, usage });
     });
   }
@@ -81,35 +82,23 @@ export class TuningService {
     );
     return {
       sample,
-      sampledSince,
       records: await this.documents.readRecords(tenant, [subject, ...live], namedCallers(sample)),
     };
   }
 
-  private async usageOf(
-    key: ServiceKey,
-    { publishedAt }: StoredVersion,
-    { sample, sampledSince }: RecentTraffic,
-  ): Promise<SuggestionInput['usage']> {
-    const { client } = this.database;
-    const publishedMs = publishedAt?.getTime() ?? Date.now();
+  private async usageOf(key: ServiceKey, { publishedAt }: StoredVersion): Promise<SuggestionInput['usage']> {
     // Usage is kept by the minute, and the publish's minute also holds requests under the old rules.
-    // It is counted only if the sample has every request, and so can show how the new rules treat those.
-    const isWhole =
-      sample.floor === 0 &&
-      sample.entries.length > 0 &&
-      !sample.omitsFlood &&
-      sampledSince.getTime() < publishedMs;
-    const since = startOf(MINUTE_MS, isWhole ? publishedMs : publishedMs + MINUTE_MS);
-    const rows = await client.usageMinute.groupBy({
+    const since = startOf(MINUTE_MS, (publishedAt?.getTime() ?? Date.now()) + MINUTE_MS);
+    const rows = await this.database.client.usageMinute.groupBy({
       by: ['rule'],
       where: { service: serviceIdOf(key), minute: { gte: since } },
       _sum: { allowed: true, refused: true },
+      _min: { minute: true },
     });
-    const whole = rows.find(({ rule }) => rule === '')?._sum;
+    const whole = rows.find(({ rule }) => rule === '');
     return {
-      requests: Number(whole?.allowed ?? 0) + Number(whole?.refused ?? 0),
-      spanMs: Math.min(Date.now() - since.getTime(), this.retention.keptDays * DAY_MS),
+      requests: Number(whole?._sum.allowed ?? 0) + Number(whole?._sum.refused ?? 0),
+      spanMs: Date.now() - (whole?._min.minute?.getTime() ?? Date.now()),
       rulesMet: new Set(rows.map(({ rule }) => rule)),
     };
   }

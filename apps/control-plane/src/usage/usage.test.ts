@@ -307,6 +307,39 @@ test('an uploaded log is replayed through two versions', async () => {
   expect([(await upload('no log')).status, (await upload('')).status]).toEqual([422, 400]);
 });
 
+test('an uploaded log is replayed with the plans of its own tenant', async () => {
+  const rule = { name: 'users', by: 'user', limit: '1/min', overrides: [{ plans: ['pro'], limit: '5/min' }] };
+  await plane.admin.post('/tenants', { name: 'planless' });
+  await plane.admin.put('/tenants/default/callers', { items: [{ caller: 'user:alice', plan: 'pro' }] });
+  const log = '203.0.113.1 - alice [15/Jan/2030:12:00:00 +0000] "GET / HTTP/1.1" 200 1\n'.repeat(6);
+  const refusedIn = async (tenant) => {
+    await plane.admin.post(`${servicePath('planned', tenant)}/versions`, {
+      config: { service: 'planned', rules: [rule] },
+    });
+    const path = `${servicePath('planned', tenant)}/versions/1/replay`;
+    return (await plane.admin.send('POST', path, log, { 'content-type': 'text/plain' })).body.refused;
+  };
+  expect([await refusedIn('default'), await refusedIn('planless')]).toEqual([1, 5]);
+});
+
+test('a rule is unused only after a week of traffic', async () => {
+  const old = { name: 'old', match: { path: '/old' }, by: 'ip', limit: '1/s' };
+  await plane.publish({ ...quota('aging'), rules: [...quota('aging').rules, old] });
+  const daysOn = (days) => new Date().getTime() + days * 1440 * MINUTE_MS;
+  await deliver(
+    'usage',
+    range(20).map(() => reportOn('usage', 'aging', { atMs: daysOn(3) })),
+  );
+  const kindsAfter = async (days) => {
+    const clock = jest.spyOn(Date, 'now').mockReturnValue(daysOn(days));
+    const answer = await plane.admin
+      .get(`${servicePath('aging')}/suggestions`)
+      .finally(() => clock.mockRestore());
+    return answer.body.items.map(({ kind }) => kind);
+  };
+  expect([await kindsAfter(9), await kindsAfter(11)]).toEqual([[], ['unused']]);
+});
+
 test('a location whose Redis is away is said to be so, and never shown as untouched', async () => {
   await plane.publish(quota('apart'));
   const allowance = `${servicePath('apart')}/allowance`;

@@ -1,9 +1,30 @@
+import { REPORT_FORMAT, reportStreams } from '@weir/contracts';
+import { fingerprint } from '@weir/policy';
+import { Redis } from 'ioredis';
+import { randomUUID } from 'node:crypto';
 import { expect, test } from './test/fixtures';
 import { inspect, press } from './test/screens';
 
 const rules = (burst) => [{ name: 'search', by: 'apiKey', limit: { rate: '60/hour', burst } }];
 
+/** A suggestion takes time, so this reports what a node would have sampled in the last hour: 20 keys, in sixes. */
+async function reportEarlierTraffic(redisUrl, service) {
+  const requests = [56, 44, 32, 20].flatMap((minutesAgo) =>
+    Array.from({ length: 120 }, (_, index) => ({
+      atMs: Date.now() - minutesAgo * 60_000,
+      path: '/shop',
+      key: fingerprint(`earlier-${index % 20}`),
+    })),
+  );
+  const parts = [{ service, floor: 0, rank: 0, requests }];
+  const report = { format: REPORT_FORMAT, source: randomUUID(), sequence: 1, atMs: Date.now(), parts };
+  const redis = new Redis(redisUrl);
+  await redis.xadd(reportStreams.sample, '*', 'total', 0, 'report', JSON.stringify(report));
+  redis.disconnect();
+}
+
 test('usage leads to a caller, a suggestion to a proposal with its impact, and a log to a replay', async ({
+  weir,
   tenant,
   signIn,
 }) => {
@@ -39,12 +60,17 @@ test('usage leads to a caller, a suggestion to a proposal with its impact, and a
 
   await test.step('one click proposes a suggestion, and the reviewer reads its impact', async () => {
     await page.goto(tenant.url('services/shop/suggestions'));
-    await expect(page.getByRole('heading', { name: 'Let search take bursts of 6' })).toBeVisible();
+    await expect(page.getByText(/a suggestion takes 5 minutes/)).toBeVisible({ timeout: 15_000 });
+    await reportEarlierTraffic(weir.settings.REDIS_URL, `${tenant.name}/shop`);
+    await expect(page.getByRole('heading', { name: 'Let search take bursts of 6' })).toBeVisible({
+      timeout: 15_000,
+    });
     await inspect(page, 'suggestions');
     await page.getByRole('button', { name: 'Propose' }).click();
     const impact = page.getByRole('region', { name: 'Impact' });
     await expect(impact).toContainText('would have refused 0% of requests instead of 50%');
-    await expect(impact).toContainText('120 requests by 20 callers');
+    await expect(impact).toContainText('600 requests by 40 callers');
+    await expect(impact).toContainText('on top of what callers have used');
     await impact.getByRole('img', { name: 'Refusals' }).scrollIntoViewIfNeeded();
     await inspect(page, 'impact');
   });

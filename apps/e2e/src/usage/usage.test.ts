@@ -1,6 +1,6 @@
 import { fingerprint } from '@weir/policy';
 import { startRedis, startRedisCluster, startSentinel, startShardedRedis, waitFor } from '@weir/testing';
-import { countStatuses, Lab, statusesOf, statusOf } from '../harness';
+import { ADMIN_TOKEN, countStatuses, Lab, runWeir, statusesOf, statusOf } from '../harness';
 
 const lab = new Lab();
 const shared = new Lab();
@@ -71,7 +71,24 @@ test("totals over two nodes equal what clients saw, through a control plane's re
   expect(impact).toMatchObject({
     sample: { requests: 100, callers: 5 },
     result: { refused: 25, against: { refused: 50 } },
+    outlook: { refused: 75, refusedAgainst: 100 },
   });
+});
+
+test("without Redis too, `weir impact` of a cut to a plan starts from callers' counts", async () => {
+  const { api, url, proxyUrl, runs } = await lab.up({ DATABASE_URL: await postgres.createDatabase() });
+  const withPlan = (limit) => ({
+    ...quota('5/day'),
+    rules: [{ ...quota('5/day').rules[0], overrides: [{ plans: ['pro'], limit }] }],
+  });
+  await api.must('PUT', '/tenants/default/callers', { items: [{ caller: 'apiKey:own-key', plan: 'pro' }] });
+  await runs('default/shop', await api.publish(withPlan('1000/day')));
+  await statusesOf(100, proxyUrl, withKey('own-key'));
+  await api.must('POST', `${shop}/versions`, { config: withPlan('110/day') });
+  await waitFor('the sample', async () => (await api.must('GET', `${shop}/versions/2/impact`)).enoughData);
+  const { stdout } = await runWeir(['impact', 'shop', '2'], { WEIR_URL: url, WEIR_TOKEN: ADMIN_TOKEN });
+  expect(stdout).toMatch(/refuse 90% of requests instead of 0%.*\nA changed rule counts over 1 day/);
+  expect(stdout).toMatch(/keys +default +100 +110 a day/);
 });
 
 test.each([

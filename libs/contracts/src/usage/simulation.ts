@@ -52,16 +52,45 @@ const sampleSummarySchema = z.object({
 });
 export type SampleSummary = z.infer<typeof sampleSummarySchema>;
 
+const usedCountSchema = z.object({
+  caller: z.string(),
+  rule: z.string(),
+  location: z.string(),
+  used: z.int(),
+  limit: z.int().describe('What the new limit holds at most'),
+  terms: z.string().describe('The new limit, in words'),
+});
+export type UsedCount = z.infer<typeof usedCountSchema>;
+
+const outlookSchema = z.object({
+  refused: z.int().describe("Of the sample's requests, if they came again from now on"),
+  refusedAgainst: z.int().describe('The same under the live version'),
+  usedUp: z.int().describe('Callers who have already used all of a limit that this version cuts'),
+  nearest: z
+    .array(usedCountSchema)
+    .describe('The counts that are nearest to such a limit, or furthest past it'),
+});
+export type Outlook = z.infer<typeof outlookSchema>;
+
 export const impactSchema = z.object({
   version: z.int(),
   liveVersion: z.int().nullable(),
   enoughData: z.boolean(),
   summary: z.string(),
+  caveat: z
+    .string()
+    .nullable()
+    .describe("What so short a sample can't tell. It is also among the result's notes"),
   sample: sampleSummarySchema,
   unjudged: z.array(z.object({ rule: z.string(), reason: z.string() })),
   result: comparisonSchema
     .nullable()
     .describe('This version, against the live one. Null without enough data'),
+  outlook: outlookSchema
+    .nullable()
+    .describe(
+      "From callers' counts as they stand. Null unless a changed rule counts over more than a minute, and counts were found",
+    ),
 });
 export type Impact = z.infer<typeof impactSchema>;
 

@@ -286,3 +286,33 @@ test('a path that servers route to different services meets the rules of both, a
   const log = range(3).map(() => line('203.0.113.1', '12:00:00', '/files/..%2Flogin'));
   expect((await replay(log, [], { policies })).refused).toBe(2);
 });
+
+test('plans and accounts come from caller records, under whichever spelling of a key they have', async () => {
+  const records = [
+    { caller: 'user:alice', account: 'acme' },
+    { caller: `apiKey:${fingerprint('token k1')}`, plan: 'pro' },
+  ];
+  const readRecords = async (callers) => [
+    ...records.filter(({ caller }) => callers.includes(caller)),
+    { caller: 'account:acme', plan: 'pro' },
+  ];
+  const rules = [
+    { name: 'plans', by: 'account', limit: '1/min', overrides: [{ plans: ['pro'], limit: '3/min' }] },
+  ];
+  const policies = [quota(rules, { identity: { apiKey: { header: 'authorization' } } }).policy];
+  const log = [{ user: 'alice' }, { user: 'bob' }, { headers: { authorization: 'Token k1' } }].flatMap(
+    (who) =>
+      range(3).map(() =>
+        JSON.stringify({ time: '2030-01-15T12:00:00Z', path: '/', ip: '203.0.113.1', ...who }),
+      ),
+  );
+  expect(await replay(log, rules, { policies, against: policies, readRecords })).toMatchObject({
+    refused: 2,
+    against: { refused: 2 },
+    notes: [expect.stringContaining("today's caller records")],
+  });
+  expect(await replay(log, rules, { policies })).toMatchObject({
+    refused: 6,
+    notes: [expect.stringContaining('depends on plans or accounts')],
+  });
+});

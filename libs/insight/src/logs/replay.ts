@@ -6,12 +6,14 @@ import type { SimulationTotals } from '../simulation/totals';
 import type { RecordedRequest } from '../simulation/recorded-request';
 import type { SimulatedDecision } from '../simulation/simulation';
 import { ComparisonBuilder } from '../simulation/comparison-builder';
+import { usesRecords } from '../uses-records';
 import { counted } from '../wording';
 import { clientOf } from './formats/log-entry';
 import { HostNames } from './host-names';
 import { linesOf } from './lines';
 import { KNOWN_FORMATS, LogReader } from './log-reader';
 import { LogRouter } from './log-router';
+import { RecordLoader, type RecordReader } from './record-loader';
 import { notesOnRules } from './replay-notes';
 import { TimeSorter } from './time-sorter';
 
@@ -23,6 +25,8 @@ interface ReplayOptions {
   /** For overrides that name locations. */
   location?: string;
   trustedProxies?: readonly string[];
+  /** Without it, nobody has a plan or an account. */
+  readRecords?: RecordReader;
   /** The size limit of an uploaded log, unpacked. When it is set, a log that is mostly junk is refused early. */
   maxBytes?: number;
   /** How many counters the limiter may hold at once. */
@@ -60,6 +64,7 @@ export async function replayLog(log: AsyncIterable<Uint8Array>, options: ReplayO
     }
     const run = new LogRun(options);
     for (const requests of sorter.sorted()) {
+      await run.loadRecords(requests);
       for (const request of requests) run.add(request);
       options.onProgress?.(run.builder.subject.requests, sorter.count);
       await yielder.pause();
@@ -78,18 +83,35 @@ class LogRun {
   private readonly otherRouter: LogRouter;
   private readonly hostNames = new HostNames();
   private readonly location: string;
+  private readonly recordLoaders: RecordLoader[];
   private fromMs: number | undefined;
   private toMs: number | undefined;
   private wholeSeconds = true;
   private ignoredForwardedFor = 0;
   private routeTemplates = 0;
 
-  constructor({ policies, against, trustedProxies, maxCounters, location = 'default' }: ReplayOptions) {
+  constructor({
+    policies,
+    against,
+    trustedProxies,
+    maxCounters,
+    readRecords,
+    location = 'default',
+  }: ReplayOptions) {
     const options = { policies, trustedProxies, maxCounters };
     this.builder = new ComparisonBuilder(options, against && { ...options, policies: against });
     this.router = new LogRouter(policies);
     this.otherRouter = new LogRouter(against ?? []);
     this.location = location;
+    this.recordLoaders = [this.builder.subject, this.builder.against].flatMap((totals) =>
+      readRecords && totals?.simulation.options.policies.some(({ rules }) => rules.some(usesRecords))
+        ? [new RecordLoader(readRecords, totals.simulation)]
+        : [],
+    );
+  }
+
+  async loadRecords(requests: readonly RecordedRequest[]): Promise<void> {
+    for (const loader of this.recordLoaders) await loader.loadFor(requests);
   }
 
   add(request: RecordedRequest): void {
@@ -108,14 +130,17 @@ class LogRun {
 
   finish(formats: ReadonlyMap<string, number>): Omit<Replay, 'skippedLines' | 'firstSkippedLines'> {
     const { builder, router, ignoredForwardedFor, wholeSeconds } = this;
+    const hasRecords = this.recordLoaders.length > 0;
     const notes = [
       builder.subject.requests === 0 && 'The log is empty.',
       formats.size > 1 &&
         `The log mixes formats: ${[...formats].map(([name, count]) => `${counted(count, 'request')} as ${name}`).join(', ')}. A request that two servers logged counts twice.`,
       this.routeTemplates > 0 &&
         `For ${counted(this.routeTemplates, 'request')} the log has a route, such as /pets/{id} or $default, in place of the path. Rules that match or count by the missing part are not judged rightly.`,
-      ...notesOnRules(builder.subject, wholeSeconds),
-      ...(builder.against ? notesOnRules(builder.against, wholeSeconds) : []),
+      hasRecords &&
+        "Plans and accounts come from today's caller records, which may differ from those of the log's time.",
+      ...notesOnRules(builder.subject, { wholeSeconds, hasRecords }),
+      ...(builder.against ? notesOnRules(builder.against, { wholeSeconds, hasRecords }) : []),
       router.unrouted > 0 &&
         `${counted(router.unrouted, 'request')} had a host or path outside the document's, and met no rule.`,
       ignoredForwardedFor > 0 &&

@@ -12,8 +12,16 @@ const window = (by, limit, more = {}) => ({
   ...more,
 });
 
+const noCounts = { readAllowances: async () => [], nowMs: 0 };
+
 const judge = (live, proposed, sample, more = {}) =>
-  estimateImpact({ live: [quota(live).policy], proposed: quota(proposed).policy, sample, ...more });
+  estimateImpact({
+    ...noCounts,
+    live: [quota(live).policy],
+    proposed: quota(proposed).policy,
+    sample,
+    ...more,
+  });
 
 /** One caller in ten sends 20 a minute, and the others 5. Two keys share each address. */
 const crowd = (callers) =>
@@ -140,7 +148,9 @@ test('a shared quota is judged on the services that it applies to, with one coun
     (name) => sampleOf(calls({ ip: address(1) }, range(50).fill(0)), 0, name).entries,
   );
   expect(live.map(({ service }) => service)).toEqual(['a', 'b']);
-  expect((await estimateImpact({ proposed, live, sample: { entries, floor: 0 } })).result.refused).toBe(40);
+  expect(
+    (await estimateImpact({ ...noCounts, proposed, live, sample: { entries, floor: 0 } })).result.refused,
+  ).toBe(40);
 });
 
 test('half of all callers have each further rank, and ranks stay as stored samples know them', () => {
@@ -170,7 +180,12 @@ describe('with secrets in paths', () => {
       { callers: [token(0)], limit: '9/min' },
       { callers: [fingerprint(token(1))], limit: '8/min' },
     ];
-    const { result } = await judge(perBot('10/min'), perBot('6/min', { overrides }), sampleOf(sampled));
+    const { result, sample } = await judge(
+      perBot('10/min'),
+      perBot('6/min', { overrides }),
+      sampleOf(sampled),
+    );
+    expect(sample.callers).toBe(4);
     expect(result.against.refused).toBe(0);
     expect(Object.fromEntries(result.callers.map(({ caller, refused }) => [caller, refused]))).toEqual({
       [`param:bot=${token(0)}`]: 5,

@@ -1,10 +1,15 @@
-import type { Comparison, Impact } from '@weir/contracts';
+import type { Impact, Outlook } from '@weir/contracts';
 import type { CallerRecord } from '@weir/engine';
-import { CallerCache, describeDuration, type Rule, type ServicePolicy } from '@weir/policy';
+import { CallerCache, type Rate, type Rule, type ServicePolicy } from '@weir/policy';
 import { isDeepStrictEqual } from 'node:util';
-import { Yielder } from '../simulation/yielder';
+import { ratesOf } from '../rates';
 import { ComparisonBuilder } from '../simulation/comparison-builder';
-import { counted, percent, roughSpan } from '../wording';
+import type { SimulatedDecision, SimulationOptions, SpentCount } from '../simulation/simulation';
+import { Yielder } from '../simulation/yielder';
+import { counted } from '../wording';
+import { CallerCensus } from './caller-census';
+import { caveatOn, notesOn, summarise } from './impact-wording';
+import { isLong, LiveCounts, type AllowanceReader, type CountReading } from './live-counts';
 import { SampleCoverage } from './sample-coverage';
 import {
   commonestKind,
@@ -13,6 +18,7 @@ import {
   type SampledKind,
   type Subsample,
   type Sample,
+  type SampleEntry,
 } from './sample';
 
 interface ImpactInput {
@@ -21,52 +27,133 @@ interface ImpactInput {
   live: readonly ServicePolicy[];
   sample: Sample;
   records?: readonly CallerRecord[];
+  readAllowances: AllowanceReader;
+  nowMs: number;
+}
+
+/** One run of the sample through the proposed documents and the live ones. */
+interface Run {
+  proposed: SimulationOptions;
+  live: SimulationOptions;
+  entries: readonly SampleEntry[];
+  /** What the counts hold at the start. */
+  spent?: readonly SpentCount[];
+  /** Moves the traffic, so that it starts at this time. */
+  startMs?: number;
+  observe?: (
+    entry: SampleEntry,
+    live: SimulatedDecision | undefined,
+    proposed: SimulatedDecision | undefined,
+  ) => void;
 }
 
 const MAX_LISTED_CALLERS = 100;
+const MAX_NEAREST = 10;
 const DIGEST = /(?:sha256:|#)[0-9a-f]{64}/g;
 
 export async function estimateImpact(input: ImpactInput): Promise<Omit<Impact, 'version' | 'liveVersion'>> {
-  const { proposed, live, sample, records } = input;
+  const { proposed, live, sample, records, readAllowances, nowMs } = input;
   const before = live.find(({ service }) => service === proposed.service);
   const changed = changedRules(before?.rules ?? [], proposed.rules);
   const compared = changed.length > 0 ? changed : proposed.rules;
   const kind = commonestKind(compared);
   const sampled = subsample(sample, kind);
   const { unjudged, without } = findUnjudged(input, kind);
-  const answer = { sample: sampled.summary, unjudged };
+  const isJudged = ({ name }: Rule): boolean => !unjudged.some(({ rule }) => rule === name);
+  const judged = changed.filter(isJudged);
 
-  const nothingJudged =
-    unjudged.length > 0 && compared.every(({ name }) => unjudged.some(({ rule }) => rule === name));
+  const after = [...live.filter((policy) => policy !== before), proposed];
+  const run: Run = {
+    proposed: { policies: after.map(without), records, isSample: true },
+    live: { policies: live.map(without), records, isSample: true },
+    entries: sampled.entries,
+  };
+  const [census, counts, met] = [new CallerCensus(), new LiveCounts(), new Set<Rate>()];
+  const readsCounts = judged.flatMap(ratesOf).some(isLong);
+  const fromEmpty = await compare({
+    ...run,
+    observe(entry, underLive, underProposed) {
+      census.add(underLive);
+      census.add(underProposed);
+      if (readsCounts) counts.add(entry, underLive, underProposed);
+      const { limits = [], shadowLimits = [] } = underProposed?.decision ?? {};
+      for (const { active } of [...limits, ...shadowLimits]) met.add(active.rate);
+    },
+  });
+  const answer = { sample: census.amend(sampled.summary), unjudged };
+
+  const nothingJudged = unjudged.length > 0 && !compared.some(isJudged);
   const tooSmall =
     whyTooSmall(sampled) ??
     (nothingJudged ? 'Not enough data: the sample can judge none of the rules that change.' : undefined);
-  if (tooSmall) return { ...answer, enoughData: false, summary: tooSmall, result: null };
+  if (tooSmall)
+    return { ...answer, enoughData: false, summary: tooSmall, caveat: null, result: null, outlook: null };
 
-  const after = [...live.filter((policy) => policy !== before), proposed];
-  const builder = new ComparisonBuilder(
-    { policies: after.map(without), records, isSample: true },
-    { policies: live.map(without), records, isSample: true },
-  );
-  const yielder = new Yielder();
-  for (const entry of sampled.entries) {
-    const { request } = entry;
-    const decided = await builder.subject.simulation.decide(request, entry);
-    builder.add(request.atMs, decided, await builder.against?.simulation.decide(request, entry));
-    await yielder.pause();
+  const realName = digestRestorer(sampled);
+  const reading = await counts.read(readAllowances, fromEmpty.against!.simulation, realName, nowMs);
+  // Where a flood is left out, what the sample doesn't account for may have been used after it.
+  const spent = sample.omitsFlood ? [] : reading.usedEarlier;
+  const caveat = caveatOn(judged, sampled) ?? null;
+  const notes = notesOn({
+    before,
+    proposed,
+    judged: judged.filter((rule) => proposed.rules.includes(rule)),
+    met,
+    sample,
+    unreadCounts: reading.unread,
+  });
+  const builder = spent.length > 0 ? await compare({ ...run, spent }) : fromEmpty;
+  const result = builder.build(caveat ? [caveat, ...notes] : notes);
+  for (const list of [result, result.against, result.newlyAffected]) {
+    list?.callers.splice(MAX_LISTED_CALLERS);
+    for (const row of list?.callers ?? []) row.caller = realName(row.caller);
   }
-  const result = builder.build(notesOn(input, changed, sampled));
-  const lists = [result, result.against, result.newlyAffected].flatMap((list) =>
-    list ? [list.callers] : [],
-  );
-  for (const list of lists) list.splice(MAX_LISTED_CALLERS);
-  restoreDigests(lists.flat(), sampled);
+  const outlook = reading.used.length > 0 ? await outlookOf(run, reading, nowMs) : null;
   const leftOut = unjudged.length > 0 ? ` This leaves out ${counted(unjudged.length, 'rule')}.` : '';
-  return { ...answer, enoughData: true, summary: summarise(result, sampled) + leftOut, result };
+  const summary = summarise(result, outlook, sampled) + leftOut;
+  return { ...answer, enoughData: true, summary, caveat, result, outlook };
 }
 
-/** The engine hashes a sampled user or header that is a digest already. This puts the sample's digest back. */
-function restoreDigests(rows: Comparison['callers'], { entries }: Subsample): void {
+async function compare({
+  proposed,
+  live,
+  entries,
+  spent = [],
+  startMs,
+  observe,
+}: Run): Promise<ComparisonBuilder> {
+  const builder = new ComparisonBuilder(proposed, live);
+  const [subject, against] = [builder.subject.simulation, builder.against!.simulation];
+  const firstMs = entries[0]?.request.atMs ?? 0;
+  const shiftMs = (startMs ?? firstMs) - firstMs;
+  for (const simulation of [subject, against]) simulation.spend(spent, firstMs + shiftMs);
+  const yielder = new Yielder();
+  for (const entry of entries) {
+    const request = { ...entry.request, atMs: entry.request.atMs + shiftMs };
+    const [underProposed, underLive] = [
+      await subject.decide(request, entry),
+      await against.decide(request, entry),
+    ];
+    builder.add(request.atMs, underProposed, underLive);
+    observe?.(entry, underLive, underProposed);
+    await yielder.pause();
+  }
+  return builder;
+}
+
+async function outlookOf(run: Run, { used, cut }: CountReading, nowMs: number): Promise<Outlook> {
+  const { refused, against } = (await compare({ ...run, spent: used, startMs: nowMs })).build([]);
+  const share = ({ used, limit }: Outlook['nearest'][number]): number => used / Math.max(1, limit);
+  return {
+    refused,
+    refusedAgainst: against!.refused,
+    usedUp: new Set(cut.filter((count) => share(count) >= 1).map(({ caller }) => caller)).size,
+    nearest: cut.toSorted((one, other) => share(other) - share(one)).slice(0, MAX_NEAREST),
+  };
+}
+
+/** The engine hashes a sampled user or header that is a digest already. The function puts the sample's digest back. */
+function digestRestorer({ entries }: Subsample): (caller: string) => string {
   const values = entries.flatMap(({ request: { user, headers = [] } }) => [
     user,
     ...headers.map(([, value]) => value),
@@ -77,8 +164,7 @@ function restoreDigests(rows: Comparison['callers'], { entries }: Subsample): vo
     if (!value?.match(DIGEST)) continue;
     for (const isSecret of [true, false]) originals.set(callers.byValue('', value, isSecret).name, value);
   }
-  for (const row of rows)
-    row.caller = row.caller.replace(DIGEST, (digest) => originals.get(digest) ?? digest);
+  return (caller) => caller.replace(DIGEST, (digest) => originals.get(digest) ?? digest);
 }
 
 /** The rules that differ. A changed rule is listed in its old form and its new one. */
@@ -112,41 +198,4 @@ function findUnjudged(
       rules: policy.rules.filter((rule) => !reasons.has(nameOf(policy, rule))),
     }),
   };
-}
-
-function notesOn(
-  { proposed, live, sample }: ImpactInput,
-  changed: readonly Rule[],
-  { spanMs, summary }: Subsample,
-): string[] {
-  const before = live.find(({ service }) => service === proposed.service);
-  const longestMs = changed
-    .flatMap(({ limits }) => limits)
-    .reduce((most, { windowMs }) => Math.max(most, windowMs), 0);
-  const isRerouted =
-    before && !isDeepStrictEqual([before.hosts, before.pathPrefix], [proposed.hosts, proposed.pathPrefix]);
-  const notes = [
-    longestMs > spanMs &&
-      `A changed limit counts over ${describeDuration(longestMs)} and the sample covers ${roughSpan(spanMs)}, so more may be refused.`,
-    isRerouted &&
-      'The hosts or the path prefix change. The sample holds the requests that the live version takes.',
-    sample.omitsFlood && 'A time with too many requests to record is left out, so more may be refused.',
-    summary.oneCallerIn > 1 &&
-      'Only a share of the callers is sampled, and the very busiest are the likeliest to be missing.',
-  ];
-  return notes.filter((note) => typeof note === 'string');
-}
-
-function summarise(
-  { requests, refused, against, newlyAffected }: Comparison,
-  { spanMs, summary }: Subsample,
-): string {
-  const [now, before] = [percent(refused, requests), percent(against?.refused ?? 0, requests)];
-  const change = refused === against?.refused ? ', as the live version does' : ` instead of ${before}`;
-  const count = newlyAffected?.count ?? 0;
-  const who = `${count === 0 ? 'No caller' : counted(count, 'caller')}${summary.oneCallerIn > 1 ? ' in the sample' : ''}`;
-  return (
-    `Over ${roughSpan(spanMs)} of recent traffic this would have refused ${now} of requests${change}. ` +
-    `${who} ${count > 1 ? 'are' : 'is'} newly affected.`
-  );
 }

@@ -1,6 +1,6 @@
 import { defaultTenant } from '@weir/contracts';
 import { createEngine, type CallerRecord, type Decision, type Engine, type Service } from '@weir/engine';
-import { createMemoryLimiter } from '@weir/limiter';
+import { createMemoryLimiter, type Claim, type LimitSpec, type MemoryLimiter } from '@weir/limiter';
 import { KnownSegments, type RequestIdentity, type ServicePolicy } from '@weir/policy';
 import { RecordedFacts, type RecordedRequest } from './recorded-request';
 
@@ -23,6 +23,16 @@ export interface ServiceLocation {
   location: string;
 }
 
+interface Counter {
+  location: string;
+  spec: LimitSpec;
+  caller: string;
+}
+
+export interface SpentCount extends Counter {
+  units: number;
+}
+
 export interface SimulatedDecision {
   decision: Decision;
   identity: RequestIdentity;
@@ -31,12 +41,15 @@ export interface SimulatedDecision {
 /** The production engine, with its clock set to each recorded request's time. Requests must come in time order. */
 export class Simulation {
   private readonly engines = new Map<string, Engine>();
+  private readonly limiters = new Map<string, MemoryLimiter>();
   private readonly knownSegments: KnownSegments | undefined;
+  private readonly records: CallerRecord[];
   private nowMs = 0;
   private decided: SimulatedDecision | undefined;
 
   constructor(readonly options: SimulationOptions) {
     this.knownSegments = options.isSample ? new KnownSegments(options.policies) : undefined;
+    this.records = [...(options.records ?? [])];
   }
 
   get maxCounters(): number {
@@ -46,6 +59,26 @@ export class Simulation {
   /** The services of every location that has had a request. Their `stats` hold the totals. */
   services(): Service[] {
     return [...this.engines.values()].flatMap((engine) => engine.services());
+  }
+
+  addRecords(records: readonly CallerRecord[]): void {
+    for (const record of records) {
+      this.records.push(record);
+      for (const engine of this.engines.values()) engine.customers.putRecord(defaultTenant, record);
+    }
+  }
+
+  /** Spends under each count's own limit, so that a changed limit takes the count over as it would at a publish. */
+  spend(counts: readonly SpentCount[], atMs: number): void {
+    this.nowMs = atMs;
+    for (const count of counts) this.limiterOf(count.location).chargeLater([this.claim(count, count.units)]);
+  }
+
+  remaining(counter: Counter, atMs: number): number {
+    this.nowMs = atMs;
+    const claim = this.claim(counter, 0);
+    this.limiterOf(counter.location).take([claim]);
+    return claim.remaining;
   }
 
   /** Undefined where there is no such service. A promise only for Envoy's descriptors. */
@@ -67,15 +100,27 @@ export class Simulation {
     return this.decided;
   }
 
+  private claim({ location, spec, caller }: Counter, cost: number): Claim {
+    const limit = this.limiterOf(location).limit(spec);
+    return { limit, caller, cost, needs: 0, refused: false, remaining: 0, resetMs: 0, retryAfterMs: 0 };
+  }
+
+  private limiterOf(location: string): MemoryLimiter {
+    const limiter =
+      this.limiters.get(location) ??
+      createMemoryLimiter({ now: () => this.nowMs, maxCounters: this.maxCounters });
+    this.limiters.set(location, limiter);
+    return limiter;
+  }
+
   private addEngine(location: string): Engine {
-    const { policies, records = [], trustedProxies = [] } = this.options;
+    const { policies, trustedProxies = [] } = this.options;
     const now = (): number => this.nowMs;
-    const limiter = createMemoryLimiter({ now, maxCounters: this.maxCounters });
-    const engine = createEngine({ limiter, location, trustedProxies, now });
+    const engine = createEngine({ limiter: this.limiterOf(location), location, trustedProxies, now });
     engine.configure(
       policies.map((policy) => ({ tenant: defaultTenant, version: 0, policy: offline(policy) })),
     );
-    for (const record of records) engine.customers.putRecord(defaultTenant, record);
+    for (const record of this.records) engine.customers.putRecord(defaultTenant, record);
     engine.observe((_service, _request, decision, { identity }) => (this.decided = { decision, identity }));
     this.engines.set(location, engine);
     return engine;

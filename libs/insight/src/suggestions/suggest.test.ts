@@ -3,6 +3,8 @@ import { concealPath } from '@weir/policy';
 import { address, calls, quota, range, sampleOf, steady } from '../test/traffic';
 import { suggest } from './suggest';
 
+const DAY_MS = 86_400_000;
+
 const rule = (limit, more = {}) => ({ name: 'reads', by: 'ip', limit, ...more });
 
 async function suggestionsFor(rules, requests, usage = {}) {
@@ -13,7 +15,7 @@ async function suggestionsFor(rules, requests, usage = {}) {
     policy,
     live: [policy],
     sample: sampleOf(requests),
-    usage: { requests: requests.length, spanMs: 300_000, rulesMet: new Set(['reads']), ...usage },
+    usage: { requests: requests.length, spanMs: 8 * DAY_MS, rulesMet: new Set(['reads']), ...usage },
   });
   return suggestionsSchema.parse(answer);
 }
@@ -29,7 +31,7 @@ const crowd = range(100).flatMap((index) =>
 const bursts = range(30).flatMap((index) =>
   calls(
     { ip: address(index) },
-    range(42).map((at) => 120 * Math.floor(at / 14)),
+    range(70).map((at) => 120 * Math.floor(at / 14)),
   ),
 );
 
@@ -43,6 +45,7 @@ test('a limit far above the callers comes down to what 99% of them need, with th
     evidence: [
       expect.stringContaining('99% of 100 callers used 10 or less'),
       expect.stringContaining('1 caller instead of 0'),
+      expect.stringContaining('rests on 5 minutes of traffic'),
     ],
     proposal: { baseVersion: 3 },
   });
@@ -76,14 +79,70 @@ test('refusals from short bursts ask for a larger burst, or for a bucket, and no
   ]);
 });
 
-test('neither a flood nor one caller in a hundred is a reason for a larger burst', async () => {
-  const others = (count) => range(count).flatMap((index) => steady({ ip: address(index + 1) }, 2));
-  const atOnce = (count) => calls({ ip: address(0) }, range(count).fill(100));
-  expect(changes(await suggestionsFor([rule('2/s')], [...others(10), ...atOnce(400)]))).toEqual([]);
-  expect(changes(await suggestionsFor([rule('2/s')], [...others(100), ...atOnce(6)]))).toEqual([]);
-  expect(changes(await suggestionsFor([rule('2/s')], [...others(10), ...atOnce(6)]))).toEqual([
-    ['burst', rule({ rate: '2/second', burst: 6 })],
-  ]);
+test('neither a flood nor a lone caller is a reason for a larger burst', async () => {
+  const others = range(30).flatMap((index) => steady({ ip: address(index + 10) }, 60));
+  const atOnce = (callers, count) =>
+    range(callers).flatMap((index) => calls({ ip: address(index) }, range(count).fill(100)));
+  const changesWith = async (requests) =>
+    changes(await suggestionsFor([rule('2/s')], [...others, ...requests]));
+  expect(await changesWith(atOnce(6, 9))).toEqual([]);
+  expect(await changesWith(atOnce(1, 5))).toEqual([]);
+  expect(await changesWith(atOnce(6, 5))).toEqual([['burst', rule({ rate: '2/second', burst: 5 })]]);
+});
+
+describe('a login', () => {
+  const login = [rule('5/15min')];
+  /** `callers` addresses from `first` on try `count` times each, spread over that many seconds. */
+  const tries = (first, callers, count, seconds) =>
+    range(callers).flatMap((index) =>
+      calls(
+        { ip: address(first + index) },
+        range(count).map((at) => (seconds * (at + index / callers)) / count),
+      ),
+    );
+
+  test('gets no advice from seconds of traffic, nor from less than its window', async () => {
+    expect(await suggestionsFor(login, [...tries(0, 30, 1, 5), ...tries(100, 2, 200, 5)])).toMatchObject({
+      enoughData: false,
+      summary: expect.stringContaining('5 seconds of traffic, and a suggestion takes 5 minutes'),
+      items: [],
+    });
+    expect(await suggestionsFor(login, tries(0, 30, 10, 400))).toMatchObject({
+      summary: expect.stringContaining('Too little time was seen to judge reads (5 every 15 minutes)'),
+      items: [],
+    });
+  });
+
+  test.each([
+    ['two fast ones', 2, 200],
+    ['two slow ones', 2, 40],
+    ['many slow ones', 10, 14],
+    ['a majority', 60, 200],
+  ])('is not fitted to its abusers: %s', async (_, abusers, count) => {
+    const requests = [...tries(0, 50, 1, 850), ...tries(100, abusers, count, 850)];
+    expect(await suggestionsFor(login, requests)).toMatchObject({ enoughData: true, items: [] });
+  });
+
+  test('is raised for its ordinary callers alone', async () => {
+    const { items } = await suggestionsFor(login, [...tries(0, 30, 12, 850), ...tries(100, 2, 200, 850)]);
+    expect(items).toMatchObject([
+      {
+        title: 'Raise reads to 15 every 15 minutes',
+        evidence: expect.arrayContaining(['This leaves out 2 callers far over the limit.']),
+      },
+    ]);
+  });
+
+  test('is not lowered to where a retry uses it up', async () => {
+    expect(changes(await suggestionsFor(login, tries(0, 200, 1, 850)))).toEqual([]);
+  });
+});
+
+test('a moment of traffic gives no advice of any kind, however long ago the first request was', async () => {
+  const moment = range(30).flatMap((index) => calls({ ip: address(index) }, range(6).fill(1800)));
+  const requests = [...calls({ ip: address(0) }, [0]), ...moment];
+  for (const each of [rule('1000/s'), rule('3/s'), rule('9/s', { mode: 'shadow' })])
+    expect(await suggestionsFor([each], requests)).toMatchObject({ enoughData: false, items: [] });
 });
 
 test('a service with a few callers is told why it gets no limit', async () => {
@@ -108,7 +167,9 @@ test('a rule is unused only if neither usage nor the sample has met it, and it b
   expect(changes(await suggestionsFor(rules, crowd))).toEqual([['unused', rule('15/min')]]);
   expect(changes(await suggestionsFor(rules, crowd, { rulesMet: new Set(['old']) }))).toEqual([]);
   expect(changes(await suggestionsFor(rules, crowd, { requests: 99 }))).toEqual([]);
-  expect(changes(await suggestionsFor([rule('15/min'), elsewhere('0/s')], crowd))).toEqual([]);
+  expect(changes(await suggestionsFor(rules, crowd, { spanMs: 6 * DAY_MS }))).toEqual([]);
+  for (const limit of ['0/s', 'unlimited'])
+    expect(changes(await suggestionsFor([rule('15/min'), elsewhere(limit)], crowd))).toEqual([]);
 });
 
 test('too few requests, too few callers or less than a window give no guess', async () => {
@@ -125,7 +186,7 @@ test('callers whose path parameter is a fingerprint get the suggestions that pla
   const traffic = (idOf) =>
     range(30).flatMap((index) => steady({ ip: address(0), path: concealPath(`/reset/${idOf(index)}`) }, 10));
   const answer = await suggestionsFor(rules, traffic(String));
-  expect(answer.summary).not.toContain('It takes');
+  expect(answer.summary).toMatch(/of 30 callers .*\)\.$/);
   const plain = changes(answer);
   expect(plain).toMatchObject([['limit', { limit: '12/minute' }]]);
   expect(

@@ -1,7 +1,8 @@
 import type { Suggestion, Suggestions } from '@weir/contracts';
 import type { CallerRecord } from '@weir/engine';
-import { checkDocument, type QuotaDocument, type Rule, type ServicePolicy } from '@weir/policy';
+import { checkDocument, describeRate, type QuotaDocument, type Rule, type ServicePolicy } from '@weir/policy';
 import { forEachCounted } from '../counted';
+import { CallerCensus } from '../sample/caller-census';
 import { SampleCoverage } from '../sample/sample-coverage';
 import {
   commonestKind,
@@ -16,11 +17,15 @@ import {
 import { Yielder } from '../simulation/yielder';
 import { Simulation } from '../simulation/simulation';
 import { counted, roughSpan } from '../wording';
+import { MIN_MINUTES, ObservedTime } from './observed-time';
 import { MIN_CALLERS, RuleAdvisor, type Advice } from './rule-advice';
 import type { Sequence } from './sequences';
 
 /** Few, since each suggestion carries a whole document. */
 const MAX_SUGGESTIONS = 12;
+const MAX_NAMED_LIMITS = 5;
+/** A week, so that a weekly job has had its turn. */
+const MIN_UNUSED_MS = 7 * 86_400_000;
 
 export interface SuggestionInput {
   version: number;
@@ -30,7 +35,7 @@ export interface SuggestionInput {
   live: readonly ServicePolicy[];
   sample: Sample;
   records?: readonly CallerRecord[];
-  /** Counts of all traffic since the version went live, and not only of the sample. */
+  /** Counts of all traffic under this version, from its first request on, and not only of the sample. */
   usage: { requests: number; spanMs: number; rulesMet: ReadonlySet<string> };
 }
 
@@ -47,14 +52,19 @@ export async function suggest(input: SuggestionInput): Promise<Suggestions> {
   const mainKind = commonestKind(policy.rules);
   const main = subsample(sample, mainKind);
   const byKind = new Map<string, { sampled: Subsample; callers: Map<Rule, RuleCallers> }>();
+  const census = new CallerCensus();
   const items: Suggestion[] = [];
+  const unseen: string[] = [];
 
   for (const [index, rule] of policy.rules.entries()) {
     if (items.length >= MAX_SUGGESTIONS) break;
     const kind = sample.floor === 0 ? mainKind : (kindsOf(rule)[0] ?? mainKind);
     if (!byKind.has(kind)) {
       const sampled = kind === mainKind ? main : subsample(sample, kind);
-      byKind.set(kind, { sampled, callers: await callersIn(sampled, input, yielder) });
+      byKind.set(kind, {
+        sampled,
+        callers: await callersIn(sampled, input, yielder, kind === mainKind ? census : undefined),
+      });
     }
     const { sampled, callers } = byKind.get(kind)!;
     const seen = callers.get(rule);
@@ -64,33 +74,42 @@ export async function suggest(input: SuggestionInput): Promise<Suggestions> {
       !whyTooSmall(sampled) && sequences.reduce((sum, { length }) => sum + length, 0) >= MIN_REQUESTS;
     if (seen && isEnough && !coverage.whyUnjudged(rule, policy, kind)) {
       const refusedUnderOverrides = seen.refusedUnderOverrides.size;
+      const time = new ObservedTime(sequences.flat());
+      for (const rate of rule.limits.filter(({ windowMs }) => !time.covers(windowMs)))
+        unseen.push(`${rule.name} (${describeRate(rate)})`);
       const traffic = {
         document: document.rules[index]!,
         rule,
         sequences,
         refusedUnderOverrides,
-        spanMs: sampled.spanMs,
+        time,
       };
       advice.push(...(await new RuleAdvisor(traffic, yielder).advise()));
     }
     items.push(...advice.flatMap((each) => suggestionOf(each, index, input)));
     await yielder.pause();
   }
-  const tooSmall = whyTooSmall(main);
-  // A rule may count by something that the summary doesn't, such as a path parameter.
-  const hasEnoughCallers = [...byKind.values()].some(({ callers }) =>
-    [...callers.values()].some(({ sequences }) => sequences.size >= MIN_CALLERS),
-  );
-  const tooFew =
-    !hasEnoughCallers && main.summary.callers < MIN_CALLERS
-      ? ` It takes ${MIN_CALLERS} callers to suggest a limit.`
-      : '';
+  const summary = census.amend(main.summary);
+  const tooSmall = whyTooSmall(main) ?? whyTooShort(main);
+  const sentences = [
+    `From ${describeSubsample({ ...main, summary })}.`,
+    summary.callers < MIN_CALLERS && `It takes ${MIN_CALLERS} callers to suggest a limit.`,
+    unseen.length > 0 &&
+      `Too little time was seen to judge ${unseen.slice(0, MAX_NAMED_LIMITS).join(', ')}${unseen.length > MAX_NAMED_LIMITS ? ' and more' : ''}.`,
+  ];
   return {
     enoughData: !tooSmall,
-    summary: tooSmall ?? `From ${describeSubsample(main)}.${tooFew}`,
-    sample: main.summary,
+    summary: tooSmall ?? sentences.filter(Boolean).join(' '),
+    sample: summary,
     items,
   };
+}
+
+function whyTooShort({ entries, spanMs }: Subsample): string | undefined {
+  const { minutes } = new ObservedTime(entries.map(({ request }) => request));
+  if (minutes >= MIN_MINUTES) return undefined;
+  const seen = minutes === 1 ? roughSpan(spanMs) : counted(minutes, 'minute');
+  return `Not enough data: the sample holds ${seen} of traffic, and a suggestion takes ${MIN_MINUTES} minutes.`;
 }
 
 /** Whom each rule counted, as the engine finds it. */
@@ -98,11 +117,14 @@ async function callersIn(
   { entries }: Subsample,
   { live, records }: SuggestionInput,
   yielder: Yielder,
+  census: CallerCensus | undefined,
 ): Promise<Map<Rule, RuleCallers>> {
   const simulation = new Simulation({ policies: live, records, isSample: true });
   const byRule = new Map<Rule, RuleCallers>();
   for (const entry of entries) {
-    const decision = (await simulation.decide(entry.request, entry))?.decision;
+    const decided = await simulation.decide(entry.request, entry);
+    const decision = decided?.decision;
+    census?.add(decided);
     forEachCounted(decision ? [...decision.limits, ...decision.shadowLimits] : [], (status, refused) => {
       const {
         rule: { rule },
@@ -122,10 +144,14 @@ async function callersIn(
   return byRule;
 }
 
-function unusedAdvice({ name, limits, upstreams }: Rule, { usage }: SuggestionInput): Advice[] {
+function unusedAdvice(rule: Rule, { usage }: SuggestionInput): Advice[] {
+  const { name, limits, overrides, upstreams, unit } = rule;
   // A rule that blocks is meant to match little, and one with an upstream also routes.
   const hasOtherUse = upstreams.length > 0 || limits.some(({ amount }) => amount === 0);
-  if (hasOtherUse || usage.requests < MIN_REQUESTS || usage.rulesMet.has(name)) return [];
+  // Usage shows neither charges nor requests without a limit.
+  const mayBeMetUnseen = unit !== undefined || [rule, ...overrides].some((each) => each.limits.length === 0);
+  const isEnough = usage.requests >= MIN_REQUESTS && usage.spanMs >= MIN_UNUSED_MS;
+  if (hasOtherUse || mayBeMetUnseen || !isEnough || usage.rulesMet.has(name)) return [];
   const evidence = [
     `None of the ${counted(usage.requests, 'request')} in the last ${roughSpan(usage.spanMs)} met it.`,
     'Check its match for a slip first. A rule for a route that is seldom called may be worth keeping.',

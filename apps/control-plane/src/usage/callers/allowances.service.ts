@@ -1,12 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import type { Allowance, CallerAllowances, CallerProfile } from '@weir/contracts';
+import type { AllowanceReader } from '@weir/insight';
 import { callerParts, concealCaller, KnownSegments } from '@weir/policy';
 import { CustomerFinder } from '../../customers/customer-finder';
 import { ControlPlaneOptions } from '../../options';
 import { Locations } from '../../publishing/locations';
 import { RefusalsService } from '../refusals/refusals.service';
 import { CallerContexts, type CallerContext, type Scope, type TypedCaller } from './caller-contexts';
-import { RedisCounts, type LocationCounts } from './redis-counts';
+import { inBatches, RedisCounts, type CountContext, type LocationCounts } from './redis-counts';
 import { requireReadable } from './typed-names';
 
 /** What a caller has left, and who it is. */
@@ -75,6 +76,14 @@ export class AllowancesService {
     );
   }
 
+  /** For looking many callers up at once. */
+  readerOf(context: CountContext): AllowanceReader {
+    return async (location, queries) =>
+      this.stores()
+        .find((store) => store.location === location)
+        ?.lookUpEach(context, queries) ?? [];
+  }
+
   private stores(): LocationCounts[] {
     const { localUsage: local, log } = this.options;
     const inRedis = this.locations.inRedis.map((location) => new RedisCounts(location, log));
@@ -82,6 +91,7 @@ export class AllowancesService {
     const inProcess: LocationCounts = {
       location: local.location,
       lookUp: ({ tenant, services, caller, seen }) => local.lookUp({ tenant, services, caller, seen }),
+      lookUpEach: ({ tenant }, queries) => inBatches(queries, (query) => local.lookUp({ ...query, tenant })),
       reset: ({ tenant }, counts) => local.reset(tenant, counts),
     };
     return [inProcess, ...inRedis];
