@@ -165,7 +165,7 @@ function OverrideButton({ limit: { owner, rule, caller, newOverride } }: { limit
   const isForAll = caller === 'all';
   const query = new URLSearchParams({ rule });
   if ('value' in newOverride) {
-    query.set('caller', newOverride.value);
+    query.set('value', newOverride.value);
     query.set('current', JSON.stringify(newOverride.limit));
     if (newOverride.exists) query.set('exists', '1');
   }

@@ -1,9 +1,15 @@
 import { notifications } from '@mantine/notifications';
 import { writtenLimitsSchema } from '@weir/contracts';
+import { callerParts, parseCaller, readCaller } from '@weir/policy';
 import { useEffect, useEffectEvent } from 'react';
 import { useSearchParams } from 'react-router';
 import type { Data, Path } from './draft/data';
 import { prefilled } from './draft/prefill';
+
+/** `caller` may be a name, such as `user:alice`, or the bare value. `value` is taken as it is. */
+function valueIn(caller: string): string {
+  return parseCaller(callerParts(readCaller(caller).name ?? '')[0] ?? '')?.value ?? caller;
+}
 
 function limitsIn(json = ''): unknown[] | undefined {
   try {
@@ -20,12 +26,18 @@ export function usePrefill(
   goTo: (path: Path) => void,
 ): void {
   const [params, setParams] = useSearchParams();
-  const wish = data && params.get('rule');
-  const grant = useEffectEvent((rule: string) => {
-    const { rule: _rule, caller, limit, current, exists, ...others } = Object.fromEntries(params);
+  const askedRule = data && params.get('rule');
+  const apply = useEffectEvent((rule: string) => {
+    const { rule: _rule, caller, value, limit, current, exists, ...others } = Object.fromEntries(params);
     const result =
       data &&
-      prefilled(data, { rule, caller, limit, current: limitsIn(current), exists: exists !== undefined });
+      prefilled(data, {
+        rule,
+        caller: value ?? (caller && valueIn(caller)),
+        limit,
+        current: limitsIn(current),
+        exists: exists !== undefined,
+      });
     if (!result) notifications.show({ color: 'yellow', message: `This draft has no rule named ${rule}.` });
     else {
       if (result.data !== data) setData(result.data);
@@ -34,6 +46,6 @@ export function usePrefill(
     setParams(others, { replace: true, preventScrollReset: true });
   });
   useEffect(() => {
-    if (wish) grant(wish);
-  }, [wish]);
+    if (askedRule) apply(askedRule);
+  }, [askedRule]);
 }

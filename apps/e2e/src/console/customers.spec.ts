@@ -45,7 +45,7 @@ test('billing sees only customers, and a record that it saves holds at the proxy
   expect([page.url(), ...requested].join()).not.toContain('secret');
   await page.getByRole('searchbox').fill('apiKey:a-secret-key');
   await page.waitForURL(/search=apiKey%3Asha256/);
-  await expect(page.getByRole('row', { name: /apiKey:sha256:\w{8}… pro/ })).toBeVisible();
+  await expect(page.getByRole('row', { name: /apiKey:sha256:\w{8}… ?Copy in full pro/ })).toBeVisible();
   await confirm(page, 'Edit', { Plan: 'free' });
   await expect.poll(request).toBe(429);
   await confirm(page, 'Delete');

@@ -167,7 +167,7 @@ test('a link prefills an override, and a version published meanwhile is brought 
 }) => {
   await tenant.publish('shop', [hello]);
   const page = await signIn('owner');
-  await page.goto(tenant.url('services/shop/edit?rule=hello&caller=192.0.2.7&limit=50/hour'));
+  await page.goto(tenant.url('services/shop/edit?rule=hello&caller=ip:192.0.2.7&limit=50/hour'));
   await expect(field(page, 'Allowance')).toBeFocused();
   await expect(page).toHaveURL(/edit$/);
 

@@ -142,8 +142,8 @@ test('in a narrow window the menu opens by keyboard, and closes on the way', asy
   await expect(page.getByText('No services yet')).toBeVisible();
   const menu = page.getByRole('navigation', { name: 'Main' });
 
-  await page.keyboard.press('Tab');
-  await page.keyboard.press('Enter');
+  // Past the skip link and the search box.
+  for (const key of ['Tab', 'Tab', 'Tab', 'Enter']) await page.keyboard.press(key);
   await menu.getByRole('link', { name: 'Fleet' }).press('Enter');
   await expect(page).toHaveTitle('Fleet · Weir');
   await expect(menu).toBeHidden();
