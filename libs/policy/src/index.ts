@@ -36,4 +36,5 @@ export { formatLimits } from './values/limit';
 export { isLinkLocal } from './values/network';
 export { isRecord, listOf } from './values/parsed';
 export { asFingerprint, concealKey, shortFingerprint } from './values/secrets';
+export { suggest } from './values/spelling';
 export { parseDuration, parseMoment } from './values/time';

@@ -1,13 +1,16 @@
-import { BLOCK_KINDS, blockInputSchema, customerRoutes } from '@weir/contracts';
+import { BLOCK_KINDS, blockInputSchema, customerRoutes, NEEDS_CONFIRMATION } from '@weir/contracts';
 import { formatCaller, parseDuration } from '@weir/policy';
 import { callerNamed, checked } from './checked';
+import { ControlPlaneError } from './client';
 import { connect, type RemoteOptions } from './connect';
+import { printOnceDelivered } from './delivery';
 import { failure, formatTime, print, table } from './output';
 
 interface BlockOptions extends RemoteOptions {
   reason: string;
   for?: string;
   until?: string;
+  force?: boolean;
 }
 
 function endOf(options: BlockOptions): string {
@@ -24,16 +27,24 @@ export async function block(typed: string, options: BlockOptions): Promise<void>
   const until = endOf(options);
   const { client, tenant } = await connect(options);
   const caller = await callerNamed({ client, tenant }, typed, BLOCK_KINDS);
-  const body = checked(blockInputSchema, { caller, reason: options.reason, until });
-  const made = await client.call(customerRoutes.block, { params: { tenant }, body });
-  print(options, made, [`Blocked ${formatCaller(made.caller)} in ${tenant} until ${formatTime(made.until)}`]);
+  const body = checked(blockInputSchema, { caller, reason: options.reason, until, askIfRisky: !options.force });
+  const made = await client.call(customerRoutes.block, { params: { tenant }, body }).catch((error: unknown) => {
+    const asks = error instanceof ControlPlaneError && error.code === NEEDS_CONFIRMATION;
+    throw asks ? failure(error.message, 'Nothing was changed. Add --force if you mean it.') : error;
+  });
+  await printOnceDelivered({ client, tenant }, options, made, [`Blocked ${formatCaller(made.caller)} in ${tenant} until ${formatTime(made.until)}`]);
 }
 
 export async function unblock(typed: string, options: RemoteOptions): Promise<void> {
   const { client, tenant } = await connect(options);
   const caller = await callerNamed({ client, tenant }, typed, BLOCK_KINDS);
   await client.call(customerRoutes.unblock, { params: { tenant, caller } });
-  print(options, { caller }, [`Unblocked ${formatCaller(caller)} in ${tenant}`]);
+  const coveredBy = await client.list(customerRoutes.listBlocks, { params: { tenant }, query: { covering: caller } });
+  const name = `${formatCaller(caller)} in ${tenant}`;
+  await printOnceDelivered({ client, tenant }, options, { caller, coveredBy }, [
+    coveredBy.length === 0 ? `Unblocked ${name}` : `Lifted the block of ${name}, but it stays blocked:`,
+    ...coveredBy.map((other) => `${formatCaller(other.caller)} covers it until ${formatTime(other.until)}`),
+  ]);
 }
 
 export async function listBlocks(options: RemoteOptions): Promise<void> {

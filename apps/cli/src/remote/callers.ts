@@ -2,8 +2,10 @@ import {
   callerRecordInputSchema,
   customerRoutes,
   DATE_ORDERS,
+  ImportFailed,
   MAX_CSV_BYTES,
-  PartlySaved,
+  pastEndProblem,
+  planHints,
   readCallersCsv,
   RECORD_KINDS,
   recordCallerSchema,
@@ -17,7 +19,9 @@ import {
 import { formatCaller } from '@weir/policy';
 import { readBounded, UserError } from '@weir/runtime';
 import { callerNamed, checked } from './checked';
+import type { Client } from './client';
 import { connect, type RemoteOptions } from './connect';
+import { printOnceDelivered } from './delivery';
 import { failure, formatTime, note, print, table } from './output';
 
 interface ListOptions extends RemoteOptions {
@@ -37,6 +41,7 @@ interface CallerImportOptions extends RemoteOptions {
   timeZone?: string;
   dateOrder?: DateOrder;
   dryRun?: boolean;
+  force?: boolean;
 }
 
 const MAX_PREVIEW_ROWS = 20;
@@ -50,6 +55,14 @@ function recordTable(records: readonly CallerRecordInput[], absent: string | nul
     until === undefined ? absent : formatTime(until),
   ]);
   return table(['CALLER', 'PLAN', 'ACCOUNT', 'UNTIL'], rows);
+}
+
+async function notePlanHints(
+  { client, tenant }: { client: Client; tenant: string },
+  records: readonly CallerRecordInput[],
+): Promise<void> {
+  const { items: plans } = await client.call(customerRoutes.listPlans, { params: { tenant } });
+  for (const hint of planHints(records, plans)) note(hint);
 }
 
 export async function listCallers(options: ListOptions): Promise<void> {
@@ -74,8 +87,14 @@ export async function setCaller(typed: string, options: SetOptions): Promise<voi
   const { client, tenant } = await connect(options);
   const caller = await callerNamed({ client, tenant }, typed, RECORD_KINDS);
   const change = checked(callerRecordInputSchema, { caller, plan, account, until });
-  const { records } = await saveCallers(client.call, tenant, [change]);
-  print(options, records[0], recordTable(records));
+  const past = pastEndProblem(change.until);
+  if (past) throw failure(`until: ${past}`);
+  const params = { tenant };
+  await client.call(customerRoutes.patchCallers, { params, body: { items: [change] } });
+  await notePlanHints({ client, tenant }, [change]);
+  const { items } = await client.call(customerRoutes.searchCallers, { params, query: {}, body: { search: caller } });
+  const record = items.find((item) => item.caller === caller) ?? change;
+  await printOnceDelivered({ client, tenant }, options, record, recordTable([record]));
 }
 
 export async function deleteCallers(typed: readonly string[], options: RemoteOptions): Promise<void> {
@@ -83,7 +102,7 @@ export async function deleteCallers(typed: readonly string[], options: RemoteOpt
   const callers: string[] = [];
   for (const text of typed) callers.push(await callerNamed({ client, tenant }, text, RECORD_KINDS));
   const result = await client.call(customerRoutes.deleteCallers, { params: { tenant }, body: { callers } });
-  print(options, result, [`Deleted ${result.deleted} of ${callers.length}`]);
+  await printOnceDelivered({ client, tenant }, options, result, [`Deleted ${result.deleted} of ${callers.length}`]);
 }
 
 /** Reads `--column FIELD=HEADING`. */
@@ -130,12 +149,15 @@ export async function importCallers(file: string, options: CallerImportOptions):
   if (ignoredColumns.length > 0) note(`Columns that are not read: ${ignoredColumns.join(', ')}`);
   notes.forEach(note);
   if (options.dryRun) return print(options, { columns: sheet.columns, items }, preview(sheet));
+  if (sheet.ended > 0 && !options.force)
+    throw failure('Nothing was imported. Add --force to remove the records of callers whose end has passed.');
 
   const { client, tenant } = await connect(options);
-  const { counts } = await saveCallers(client.call, tenant, items).catch((error: unknown) => {
-    throw error instanceof PartlySaved ? new UserError(error.message) : error;
+  const counts = await saveCallers(client.call, tenant, items).catch((error: unknown) => {
+    throw error instanceof ImportFailed ? new UserError(error.message) : error;
   });
-  print(options, counts, [
+  await notePlanHints({ client, tenant }, items);
+  await printOnceDelivered({ client, tenant }, options, counts, [
     `${counts.created} created, ${counts.updated} updated, ${counts.unchanged} unchanged`,
   ]);
 }

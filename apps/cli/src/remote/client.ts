@@ -18,14 +18,16 @@ const TIMEOUT_MS = 120_000;
 /** The control plane has understood the call, and refused it. */
 export class ControlPlaneError extends UserError {
   readonly status: number;
+  readonly code: string;
 
-  constructor({ status, detail, errors = [] }: ProblemDocument) {
+  constructor({ status, code, detail, errors = [] }: ProblemDocument) {
     const advice = status === 401 ? ' Check WEIR_TOKEN.' : '';
     const fields = errors
       .filter(({ message }) => !detail.includes(message))
       .map(({ path, message }) => `${path}: ${message}`);
     super(failure(detail + advice, ...fields).message);
     this.status = status;
+    this.code = code;
   }
 }
 

@@ -125,6 +125,7 @@ function registerCallers(program: Command): void {
       ]),
     )
     .option('--dry-run', 'show what would be imported, and save nothing')
+    .option('--force', 'import also if an end has passed, which removes that record')
     .action(lazily(async () => (await import('./callers')).importCallers));
 }
 
@@ -135,6 +136,7 @@ function registerBlocks(program: Command): void {
     .requiredOption('--reason <text>', 'why, for the audit log')
     .addOption(new Option('--for <duration>', 'how long, such as 30m, 1h or 7d').conflicts('until'))
     .option('--until <time>', 'when the block ends, such as 2030-01-01T00:00:00Z')
+    .option('--force', 'also if it is a very wide range, or shortens a block')
     .action(lazily(async () => (await import('./blocks')).block));
   remote(program, 'unblock', 'lift a block before its end')
     .argument('<caller>', caller)

@@ -4,6 +4,7 @@ import { describeDuration } from '@weir/policy';
 import type { ReactNode } from 'react';
 import { call } from '../api/client';
 import { CallerField, resolveTyped } from '../callers/caller-field';
+import { notifyDelivery } from '../fleet/notify-delivery';
 import { useSession } from '../shell/session';
 import type { ActionButtonProps } from '../ui/action-button';
 import { Mono } from '../ui/cells';
@@ -31,14 +32,15 @@ export function BlockButton({ caller, button }: BlockButtonProps): ReactNode {
       button={{ ...button, whyNot: whyNot('block') }}
       title="Block a caller"
       submitLabel="Block"
-      done="The caller is blocked."
-      send={async (entered) =>
+      onDone={() => void notifyDelivery({ tenant }, 'The caller is blocked.')}
+      send={async (entered, confirmed) =>
         call(customerRoutes.block, {
           params: { tenant },
           body: {
             caller: caller ?? (await resolveTyped(tenant, entered('caller'), BLOCK_KINDS)),
             reason: entered('reason'),
             until: new Date(Date.now() + Number(entered('until'))).toISOString(),
+ askIfRisky: !confirmed,
           },
         })
       }

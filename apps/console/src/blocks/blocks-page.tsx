@@ -1,24 +1,22 @@
-import { Text } from '@mantine/core';
 import { IconBan } from '@tabler/icons-react';
 import { customerRoutes } from '@weir/contracts';
 import type { ReactNode } from 'react';
-import { call } from '../api/client';
 import { refreshMs, usePaged } from '../api/queries';
 import { CallerLink } from '../callers/caller-link';
 import { useCallerSearch } from '../customers/caller-search';
 import { useSession } from '../shell/session';
-import { Detail, Mono } from '../ui/cells';
+import { Detail } from '../ui/cells';
 import { PagedTable } from '../ui/data-table';
-import { DialogButton, rowButton } from '../ui/dialog-button';
 import { SearchFilter } from '../ui/filters';
 import { Page } from '../ui/page';
 import { Panel } from '../ui/panel';
 import { Empty, NoMatches } from '../ui/states';
 import { Time } from '../ui/time';
 import { BlockButton } from './block-button';
+import { UnblockButton } from './unblock-button';
 
 export function BlocksPage(): ReactNode {
-  const { tenant, whyNot } = useSession();
+  const { tenant } = useSession();
   const searchFilter = useCallerSearch();
   const [search] = searchFilter;
   const blocks = usePaged(
@@ -29,7 +27,7 @@ export function BlocksPage(): ReactNode {
   return (
     <Page
       title="Blocks"
-      description="Callers that every service turns away, until their block ends."
+      description="Callers that every service refuses until their block ends."
       actions={<BlockButton button={{ leftSection: <IconBan size={16} /> }} />}
     >
       <SearchFilter label="Search callers" filter={searchFilter} />
@@ -66,18 +64,7 @@ export function BlocksPage(): ReactNode {
             {
               title: 'Actions',
               actions: true,
-              cell: ({ caller }) => (
-                <DialogButton
-                  label="Unblock"
-                  button={{ ...rowButton, whyNot: whyNot('block') }}
-                  title="Lift this block now?"
-                  send={() => call(customerRoutes.unblock, { params: { tenant, caller } })}
-                >
-                  <Text>
-                    <Mono>{caller}</Mono> gets through again within a second.
-                  </Text>
-                </DialogButton>
-              ),
+cell: ({ caller }) => <UnblockButton caller={caller} />,
             },
           ]}
         />

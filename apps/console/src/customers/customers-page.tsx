@@ -6,6 +6,7 @@ import { call } from '../api/client';
 import { usePaged } from '../api/queries';
 import { BlockButton } from '../blocks/block-button';
 import { CallerLink } from '../callers/caller-link';
+import { notifyDelivery } from '../fleet/notify-delivery';
 import { useSession } from '../shell/session';
 import { Dimmed, Mono } from '../ui/cells';
 import { PagedTable } from '../ui/data-table';
@@ -95,9 +96,10 @@ function RecordActions({ record }: { record: CallerRecordView }): ReactNode {
         send={() =>
           call(customerRoutes.deleteCallers, { params: { tenant }, body: { callers: [record.caller] } })
         }
+        onDone={() => void notifyDelivery({ tenant }, 'The record is deleted.')}
       >
         <Text>
-          <Mono>{record.caller}</Mono> gets the base limits from now on.
+          <Mono>{record.caller}</Mono> is left without a plan or an account.
         </Text>
       </DialogButton>
     </Group>

@@ -1,16 +1,17 @@
 import { Button, FileInput, Stack, Text } from '@mantine/core';
-import { notifications } from '@mantine/notifications';
 import { IconUpload } from '@tabler/icons-react';
 import { useMutation } from '@tanstack/react-query';
 import {
   MAX_CSV_BYTES,
+  NEEDS_CONFIRMATION,
   readCallersCsv,
   saveCallers,
   type PutCallersResult,
   type CsvOptions,
 } from '@weir/contracts';
 import { useMemo, useState, type ReactNode } from 'react';
-import { call } from '../api/client';
+import { ApiError, call } from '../api/client';
+import { notifyDelivery } from '../fleet/notify-delivery';
 import { useSession } from '../shell/session';
 import { ActionButton } from '../ui/action-button';
 import { Dialog } from '../ui/dialog';
@@ -59,11 +60,12 @@ function Import({ onClose }: { onClose: () => void }): ReactNode {
     data: bytes,
     error,
     isPending,
+    submittedAt,
     variables: file,
   } = useMutation({ mutationFn: readFile });
   const csv = useMemo(() => bytes && readCallersCsv(bytes, options), [bytes, options]);
   const choose = (chosen: File): void => {
-    // The same file, once it is mended, keeps the choices that were made for it.
+    // The same file, once it is fixed, keeps the choices that were made for it.
     if (chosen.name !== file?.name) setOptions({});
     read(chosen);
   };
@@ -81,7 +83,7 @@ function Import({ onClose }: { onClose: () => void }): ReactNode {
         error={error?.message}
         value={file ?? null}
         onChange={(chosen) => chosen && choose(chosen)}
-        // Choosing the same file again, once it is mended, must count as a change.
+        // Choosing the same file again, once it is fixed, must count as a change.
         fileInputProps={{ onClick: ({ currentTarget }) => (currentTarget.value = '') }}
         data-autofocus
       />
@@ -92,11 +94,19 @@ function Import({ onClose }: { onClose: () => void }): ReactNode {
       {csv?.problems.length === 0 && <ImportPreview csv={csv} />}
       {csv && csv.items.length > 0 ? (
         <Form
+          // A question that was asked of one reading of the file says nothing of the next.
+          key={JSON.stringify([submittedAt, options])}
           submitLabel={`Import ${counted(csv.items.length, 'record')}`}
-          send={() => saveCallers(call, tenant, csv.items)}
+          send={async (_, confirmed) => {
+            if (csv.ended > 0 && !confirmed) {
+              const question = `The end has passed in ${counted(csv.ended, 'row')}. Importing removes the record of each such caller.`;
+              throw new ApiError(question, 409, NEEDS_CONFIRMATION);
+            }
+            return saveCallers(call, tenant, csv.items);
+          }}
           onCancel={onClose}
-          onDone={({ counts }) => {
-            notifications.show({ title: 'Imported', message: describeCounts(counts) });
+          onDone={(counts) => {
+            void notifyDelivery({ tenant }, `Imported: ${describeCounts(counts)}`);
             onClose();
           }}
         />

@@ -1,23 +1,24 @@
 import { Alert, List, Stack, Text } from '@mantine/core';
-import type { CallersCsv, CsvProblem } from '@weir/contracts';
+import { planHints, type CallersCsv, type CsvProblem } from '@weir/contracts';
 import type { ReactNode } from 'react';
 import { Dimmed, Mono } from '../ui/cells';
 import { DataTable } from '../ui/data-table';
 import { Panel } from '../ui/panel';
 import { counted } from '../ui/wording';
+import { usePlans } from './plan-field';
 
 const MAX_PREVIEW_ROWS = 5;
 
 export function ImportProblems({ problems }: { problems: CsvProblem[] }): ReactNode {
   const needsChoice = problems.every(({ option }) => option);
-  // One choice settles every row that asks for it, so the first such row speaks for them.
+  // One choice settles every row that asks for it, so only the first such row is shown.
   const shown = problems.filter(
     ({ option }, index) => !option || problems.findIndex((other) => other.option === option) === index,
   );
   return (
     <Alert
       color={needsChoice ? 'blue' : 'red'}
-      title={needsChoice ? 'Say above how to read this file' : 'Nothing is imported until the file is mended'}
+      title={needsChoice ? 'Say above how to read this file' : 'Nothing is imported until the file is fixed'}
     >
       <List size="sm">
         {shown.map(({ row, message, option }, index) => (
@@ -37,6 +38,7 @@ function change(value: string | null | undefined, cleared: string): ReactNode {
 
 /** The first records, as they will be saved. */
 export function ImportPreview({ csv: { items, notes, ignoredColumns } }: { csv: CallersCsv }): ReactNode {
+  const plans = usePlans();
   const remarks = [
     ...(items.length > MAX_PREVIEW_ROWS
       ? [`These are the first ${MAX_PREVIEW_ROWS} of ${counted(items.length, 'record')}.`]
@@ -63,7 +65,7 @@ export function ImportPreview({ csv: { items, notes, ignoredColumns } }: { csv: 
           ]}
         />
       </Panel>
-      {notes.map((note) => (
+      {[...notes, ...planHints(items, plans)].map((note) => (
         <Text key={note}>{note}</Text>
       ))}
       {remarks.length > 0 && <Text c="dimmed">{remarks.join(' ')}</Text>}

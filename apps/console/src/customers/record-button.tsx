@@ -1,24 +1,29 @@
 import { Text } from '@mantine/core';
-import { RECORD_KINDS, saveCallers, type CallerRecordView } from '@weir/contracts';
+import { customerRoutes, pastEndProblem, RECORD_KINDS, type CallerRecordView } from '@weir/contracts';
 import { parseMoment } from '@weir/policy';
 import type { ReactNode } from 'react';
 import { ApiError, call } from '../api/client';
 import { CallerField, resolveTyped } from '../callers/caller-field';
+import { notifyDelivery } from '../fleet/notify-delivery';
 import { useSession } from '../shell/session';
 import type { ActionButtonProps } from '../ui/action-button';
 import { Mono } from '../ui/cells';
 import { DialogButton } from '../ui/dialog-button';
 import { Field, type Entered } from '../ui/form';
+import { PlanField } from './plan-field';
 
 function problemAt(path: string, message: string): ApiError {
   return new ApiError(message, 400, undefined, [{ path, message }]);
 }
 
-function readEnd(typed: string): string | undefined {
-  if (!typed.trim()) return undefined;
-  const reading = parseMoment(typed);
-  if (reading.problem !== undefined) throw problemAt('until', reading.problem);
-  return new Date(reading.value).toISOString();
+function readEnd(typed: string): string | null {
+  if (!typed.trim()) return null;
+  const { value, problem } = parseMoment(typed);
+  if (problem !== undefined) throw problemAt('until', problem);
+  const until = new Date(value).toISOString();
+  const past = pastEndProblem(until);
+  if (past) throw problemAt('until', past);
+  return until;
 }
 
 /** Edits `record`, or adds one. */
@@ -32,15 +37,16 @@ export function RecordButton({
   const { tenant, whyNot } = useSession();
 
   async function save(entered: Entered): Promise<void> {
-    // An emptied field is cleared. But who adds a caller that has a record hasn't seen it, and clears nothing.
-    const blank = record ? null : undefined;
-    const change = {
+    // Only what differs from what the dialog showed is sent: billing may have changed the rest since.
+    const ifChanged = (field: 'plan' | 'account' | 'until', value: string | null): string | null | undefined =>
+      value === (record?.[field] ?? null) ? undefined : value;
+    const item = {
       caller: record?.caller ?? (await resolveTyped(tenant, entered('caller'), RECORD_KINDS)),
-      plan: entered('plan').trim() || blank,
-      account: entered('account').trim() || blank,
-      until: readEnd(entered('until')) ?? blank,
+      plan: ifChanged('plan', entered('plan').trim() || null),
+      account: ifChanged('account', entered('account').trim() || null),
+      until: ifChanged('until', readEnd(entered('until'))),
     };
-    await saveCallers(call, tenant, [change]);
+    await call(customerRoutes.patchCallers, { params: { tenant }, body: { items: [item] } });
   }
 
   return (
@@ -49,7 +55,7 @@ export function RecordButton({
       button={{ ...button, whyNot: whyNot('editRecords') }}
       title={record ? 'Edit record' : 'Add a record'}
       submitLabel="Save"
-      done="The record is saved."
+      onDone={() => void notifyDelivery({ tenant }, 'The record is saved.')}
       send={save}
     >
       {record ? (
@@ -59,13 +65,7 @@ export function RecordButton({
       ) : (
         <CallerField kinds={RECORD_KINDS} placeholder="user:alice" data-autofocus />
       )}
-      <Field
-        name="plan"
-        label="Plan"
-        description="Without one, its account’s plan applies"
-        defaultValue={record?.plan ?? ''}
-        data-autofocus
-      />
+<PlanField defaultValue={record?.plan ?? ''} />
       <Field
         name="account"
         label="Account"
@@ -75,7 +75,7 @@ export function RecordButton({
       <Field
         name="until"
         label="Ends"
-        description="A date in UTC, or a time such as 2030-01-31T09:00Z"
+        description="At the start of a date in UTC, or at a time such as 2030-01-31T09:00Z"
         placeholder="Never"
         defaultValue={record?.until ?? ''}
       />

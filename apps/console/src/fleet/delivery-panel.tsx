@@ -7,14 +7,14 @@ import { Detail, Dimmed, Mono, Status } from '../ui/cells';
 import { Panel } from '../ui/panel';
 import { Loaded } from '../ui/states';
 
-const whileUnderWayMs = 750;
+const PENDING_REFRESH_MS = 750;
 
 /** Which nodes run the live version of the service in the URL. */
 export function DeliveryPanel(): ReactNode {
   const query = useApi(
     fleetRoutes.getDelivery,
     { params: useServiceRef() },
-    { refetchInterval: ({ delivered }) => (delivered ? refreshMs : whileUnderWayMs) },
+    { refetchInterval: ({ delivered }) => (delivered ? refreshMs : PENDING_REFRESH_MS) },
   );
   return (
     <Panel title="Delivery" actions={query.data && <Summary delivery={query.data} />}>

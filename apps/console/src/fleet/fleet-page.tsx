@@ -23,7 +23,7 @@ export function FleetPage(): ReactNode {
             <Panel flush title="Nodes">
               <Nodes
                 nodes={nodes}
-                cutOff={locations.some(({ reachable, problem }) => !reachable || problem)}
+                hasRedisProblem={locations.some(({ reachable, problem }) => !reachable || problem)}
               />
             </Panel>
             {locations.length > 0 && (
@@ -51,18 +51,18 @@ export function FleetPage(): ReactNode {
   );
 }
 
-function Nodes({ nodes, cutOff }: { nodes: FleetNode[]; cutOff: boolean }): ReactNode {
+function Nodes({ nodes, hasRedisProblem }: { nodes: FleetNode[]; hasRedisProblem: boolean }): ReactNode {
   return (
     <DataTable
       label="Nodes"
       rows={nodes}
       rowKey={({ id }) => id}
       empty={
-        cutOff ? (
+        hasRedisProblem ? (
           <Empty
             icon={IconServer2}
             color="gray"
-            title="No node can be heard"
+            title="No node is reporting"
             description="Nodes report through Redis, which has the problem shown below. Those that run go on enforcing their limits."
           />
         ) : (

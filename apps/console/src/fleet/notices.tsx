@@ -5,7 +5,10 @@ import type { ReactNode } from 'react';
 import { Mono } from '../ui/cells';
 import { counted } from '../ui/wording';
 
-/** What nodes noticed about how callers are counted, in one service or in all. Each message names its remedy. */
+/** This kind is about a node's config, and counts nodes. Every other counts requests. */
+const VERSION_NOT_LIVE = 'version-not-live';
+
+/** What nodes report about one service, or all. Each message says how to fix its cause. */
 export function Notices({ nodes, service }: { nodes: FleetNode[]; service?: string }): ReactNode {
   const totals = new Map<string, NodeNotice>();
   for (const notice of nodes.flatMap(({ notices }) => notices)) {
@@ -13,20 +16,41 @@ export function Notices({ nodes, service }: { nodes: FleetNode[]; service?: stri
     const key = `${notice.service} ${notice.message}`;
     totals.set(key, { ...notice, count: notice.count + (totals.get(key)?.count ?? 0) });
   }
-  if (totals.size === 0) return null;
+  const all = [...totals.values()];
   return (
-    <Alert
-      role="note"
-      color="yellow"
-      icon={<IconAlertTriangle />}
-      title="Some requests may not count as you meant"
-    >
+    <>
+      <NoticeList
+        color="red"
+        title="Some nodes don’t run the live version"
+        notices={all.filter(({ kind }) => kind === VERSION_NOT_LIVE)}
+        labelOf={(notice) => `${service ? 'On' : `${notice.service} on`} ${counted(notice.count, 'node')}`}
+      />
+      <NoticeList
+        color="yellow"
+        title="Some requests may not count as you meant"
+        notices={all.filter(({ kind }) => kind !== VERSION_NOT_LIVE)}
+        labelOf={(notice) => counted(notice.count, 'request') + (service ? '' : ` to ${notice.service}`)}
+      />
+    </>
+  );
+}
+
+interface NoticeListProps {
+  color: string;
+  title: string;
+  notices: NodeNotice[];
+  labelOf: (notice: NodeNotice) => string;
+}
+
+function NoticeList({ notices, labelOf, ...alert }: NoticeListProps): ReactNode {
+  if (notices.length === 0) return null;
+  return (
+    <Alert role="note" icon={<IconAlertTriangle />} {...alert}>
       <Stack gap={6}>
-        {[...totals].map(([key, notice]) => (
-          <Text key={key}>
+        {notices.map((notice) => (
+          <Text key={`${notice.service} ${notice.message}`}>
             <Text span inherit fw={600}>
-              {counted(notice.count, 'request')}
-              {!service && ` to ${notice.service}`}:
+              {labelOf(notice)}:
             </Text>{' '}
             {notice.message
               .split('`')

@@ -1,5 +1,5 @@
 import { IconInbox } from '@tabler/icons-react';
-import { versionRoutes } from '@weir/contracts';
+import { may, versionRoutes } from '@weir/contracts';
 import type { ReactNode } from 'react';
 import { refreshMs, usePaged } from '../api/queries';
 import { useSession } from '../shell/session';
@@ -11,23 +11,27 @@ import { VersionTable } from '../versions/version-table';
 const states = { '': 'Everything open', proposed: 'To review', approved: 'To publish' };
 
 export function ReviewsPage(): ReactNode {
-  const { tenant } = useSession();
+  const { me, tenant } = useSession();
+  const tenants = me.memberships.map(({ tenant: name }) => name).filter((name) => may(me, 'read', name));
+  const [only] = useFilter('tenant');
   const [chosen] = useFilter('state');
   const state = chosen === 'proposed' || chosen === 'approved' ? chosen : undefined;
   const query = usePaged(
     versionRoutes.listReviews,
-    { query: { tenant, state } },
+    { query: { tenant: only || undefined, state } },
     { refetchInterval: refreshMs },
   );
   return (
     <Page
       title="Reviews"
-      description="Versions that wait for a second pair of eyes, or to be published."
-      actions={<ChoiceFilter name="state" aria-label="State" choices={states} />}
+      description="Versions that wait for review, or to be published."
+      actions={<>
+{tenants.length > 1 && <ChoiceFilter name="tenant" aria-label="Filter by tenant" choices={{ '': 'All your tenants', ...Object.fromEntries(tenants.map((name) => [name, name])) }} />}
+<ChoiceFilter name="state" aria-label="State" choices={states} /></>}
     >
       <VersionTable
         query={query}
-        nameOf={({ service, version }) => `${service}, version ${version}`}
+        nameOf={({ tenant: owner, service, version }) => `${owner === tenant ? '' : `${owner}/`}${service}, version ${version}`}
         empty={
           <Empty
             icon={IconInbox}

@@ -40,7 +40,7 @@ export function Sidebar(): ReactNode {
                 <NavLink key={path} to={tenantPath(tenant, path)} className={classes.link}>
                   <Picture size={18} stroke={1.6} aria-hidden />
                   {label}
-                  {path === 'reviews' && <OpenReviews tenant={tenant} />}
+                  {path === 'reviews' && <OpenReviews />}
                 </NavLink>
               ))}
           </Stack>
@@ -51,10 +51,11 @@ export function Sidebar(): ReactNode {
   );
 }
 
-function OpenReviews({ tenant }: { tenant: string }): ReactNode {
+/** Counts those of every tenant, as the page lists them. */
+function OpenReviews(): ReactNode {
   const { data } = useApi(
     versionRoutes.listReviews,
-    { query: { tenant, limit: 20 } },
+    { query: { limit: 20 } },
     { refetchInterval: 3 * refreshMs },
   );
   if (!data?.items.length) return null;

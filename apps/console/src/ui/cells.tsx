@@ -53,7 +53,7 @@ const tones = {
   none: { icon: IconCircleDashed, color: 'gray' },
 };
 
-/** A state told by shape and words as well as by colour. */
+/** A state, shown by icon and text as well as by colour. */
 export function Status({ tone, children }: { tone: keyof typeof tones; children: ReactNode }): ReactNode {
   const { icon: Picture, color } = tones[tone];
   return (

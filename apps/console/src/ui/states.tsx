@@ -39,16 +39,16 @@ export function NoMatches(): ReactNode {
 }
 
 function Failed({ error, onRetry }: { error: Error; onRetry: () => void }): ReactNode {
-  const settled = error instanceof ApiError && error.isRefusal;
+  const isRefusal = error instanceof ApiError && error.isRefusal;
   return (
     <div role="alert">
       <Empty
         icon={IconAlertTriangle}
-        color={settled ? 'gray' : 'red'}
-        title={settled ? 'This can’t be shown' : 'This didn’t load'}
+        color={isRefusal ? 'gray' : 'red'}
+        title={isRefusal ? 'This can’t be shown' : 'This didn’t load'}
         description={error.message}
       >
-        {!settled && (
+        {!isRefusal && (
           <Button variant="default" onClick={onRetry}>
             Try again
           </Button>

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { MAX_BLOCKS_PER_TENANT, type BlockInput, type BlockView, type Page } from '@weir/contracts';
+import { MAX_BLOCKS_PER_TENANT, NEEDS_CONFIRMATION, type BlockInput, type BlockView, type Page } from '@weir/contracts';
 import { formatCaller } from '@weir/policy';
 import { AuditLog } from '../audit/audit-log';
 import type { Actor } from '../auth/actor';
@@ -9,7 +9,9 @@ import { toPage } from '../http/paging';
 import { ApiProblem, notFound } from '../http/problem';
 import { CustomerLog } from '../publishing/customer-log';
 import { Publisher } from '../publishing/publisher';
+import { describeRisks } from './block-risks';
 import { callerFilter, type SearchQuery } from './caller-filter';
+import { coveringNames } from './customer-finder';
 import { blockEntry } from './entries';
 
 const inForce = (tenant: string): { tenant: string; until: { gt: Date } } => ({
@@ -35,18 +37,22 @@ export class BlocksService {
     private readonly audit: AuditLog,
   ) {}
 
-  async list(tenant: string, query: SearchQuery): Promise<Page<BlockView>> {
+  async list(tenant: string, query: SearchQuery & { covering?: string }): Promise<Page<BlockView>> {
+    const names = query.covering ? await this.namesCovering(tenant, query.covering) : undefined;
     const rows = await this.database.client.block.findMany({
-      where: { ...inForce(tenant), ...callerFilter(query) },
+      where: { ...inForce(tenant), ...callerFilter(query), AND: { caller: { in: names } } },
       orderBy: { caller: 'asc' },
       take: query.limit + 1,
     });
     return toPage(rows, query.limit, ({ caller }) => caller, viewOf);
   }
 
-  async block(actor: Actor, tenant: string, { caller, reason, until }: BlockInput): Promise<BlockView> {
+  async block(actor: Actor, tenant: string, input: BlockInput): Promise<BlockView> {
+    const { caller, reason, until, askIfRisky } = input;
     const view = await this.changes.write(async (tx, log) => {
       const before = await findBlock(tx, tenant, caller);
+      const risks = askIfRisky && describeRisks(input, before);
+      if (risks) throw new ApiProblem(409, NEEDS_CONFIRMATION, risks);
       if (!before && (await tx.block.count({ where: inForce(tenant) })) >= MAX_BLOCKS_PER_TENANT) {
         const max = MAX_BLOCKS_PER_TENANT.toLocaleString('en');
         throw new ApiProblem(
@@ -86,5 +92,12 @@ export class BlocksService {
       await this.audit.record(tx, actor, { action: 'block.lift', tenant, subject: caller, before });
     });
     await this.publisher.deliverCustomers();
+  }
+
+  private async namesCovering(tenant: string, caller: string): Promise<string[]> {
+    const record = await this.database.client.callerRecord.findFirst({
+      where: { tenant, caller, OR: [{ until: null }, { until: { gt: new Date() } }] },
+    });
+    return [...coveringNames(caller), ...(record?.account ? [`account:${record.account}`] : [])];
   }
 }

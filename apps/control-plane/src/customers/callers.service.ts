@@ -4,6 +4,7 @@ import { formatCaller } from '@weir/policy';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Actor } from '../auth/actor';
 import { Database, tryAdvisoryLock } from '../database/database';
+import { escapeLike } from '../database/like';
 import { toPage } from '../http/paging';
 import { ApiProblem, notFound } from '../http/problem';
 import { CustomerLog } from '../publishing/customer-log';
@@ -28,8 +29,10 @@ export class CallersService {
     query: SearchQuery & { plan?: string; account?: string },
   ): Promise<Page<CallerRecordView>> {
     const inForce = { OR: [{ until: null }, { until: { gt: new Date() } }] };
+    // Prisma compares without letter case by ILIKE.
+    const plan = query.plan && { equals: escapeLike(query.plan), mode: 'insensitive' as const };
     const rows = await this.database.client.callerRecord.findMany({
-      where: { tenant, plan: query.plan, account: query.account, AND: [inForce, callerFilter(query)] },
+      where: { tenant, plan, account: query.account, AND: [inForce, callerFilter(query)] },
       orderBy: { caller: 'asc' },
       take: query.limit + 1,
     });
@@ -47,8 +50,8 @@ export class CallersService {
     );
   }
 
-  put(actor: Actor, tenant: string, items: readonly CallerRecordInput[]): Promise<PutCallersResult> {
-    return this.change(actor, tenant, (records) => this.writer.put(records, items, 'clear'));
+  put(actor: Actor, tenant: string, items: readonly CallerRecordInput[], omittedFields: 'clear' | 'keep'): Promise<PutCallersResult> {
+    return this.change(actor, tenant, (records) => this.writer.put(records, items, omittedFields));
   }
 
   delete(actor: Actor, tenant: string, callers: readonly string[]): Promise<{ deleted: number }> {

@@ -4,7 +4,7 @@ import { enclosingRanges, parseCallerRange } from '@weir/policy';
 import { Database } from '../database/database';
 
 /** The names under which a block covers a caller: its own and, for an address or range, the ranges around it. */
-function coveringNames(caller: string): string[] {
+export function coveringNames(caller: string): string[] {
   const range = caller.startsWith('ip:') ? parseCallerRange(caller.slice('ip:'.length)) : undefined;
   if (!range) return [caller];
   return enclosingRanges(range.base)

@@ -2,6 +2,7 @@ import { Controller } from '@nestjs/common';
 import { customerRoutes as routes, type RouteAnswer, type RouteInput } from '@weir/contracts';
 import { Acting, type Actor } from '../auth/actor';
 import { Endpoint, Input } from '../http/endpoint';
+import { VersionReader } from '../versions/version-reader';
 import { BlocksService } from './blocks.service';
 import { CallersService } from './callers.service';
 import { ImportsService } from './imports.service';
@@ -15,6 +16,7 @@ export class CustomersController {
     private readonly callers: CallersService,
     private readonly blocks: BlocksService,
     private readonly imports: ImportsService,
+    private readonly versions: VersionReader,
   ) {}
 
   @Endpoint(routes.listCallers)
@@ -29,7 +31,17 @@ export class CustomersController {
 
   @Endpoint(routes.putCallers)
   putCallers(@Input() { params, body }: In<'putCallers'>, @Acting() actor: Actor): Out<'putCallers'> {
-    return this.callers.put(actor, params.tenant, body.items);
+    return this.callers.put(actor, params.tenant, body.items, 'clear');
+  }
+
+  @Endpoint(routes.patchCallers)
+  patchCallers(@Input() { params, body }: In<'patchCallers'>, @Acting() actor: Actor): Out<'patchCallers'> {
+    return this.callers.put(actor, params.tenant, body.items, 'keep');
+  }
+
+  @Endpoint(routes.listPlans)
+  async listPlans(@Input() { params }: In<'listPlans'>): Out<'listPlans'> {
+    return { items: await this.versions.livePlans(params.tenant), nextCursor: null };
   }
 
   @Endpoint(routes.startCallerImport)

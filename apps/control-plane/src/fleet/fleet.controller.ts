@@ -1,5 +1,5 @@
 import { Controller } from '@nestjs/common';
-import { fleetRoutes as routes, type Delivery, type Fleet, type RouteInput } from '@weir/contracts';
+import { fleetRoutes as routes, type CustomersDelivery, type Delivery, type Fleet, type RouteInput } from '@weir/contracts';
 import { Acting, tenantsWith, type Actor } from '../auth/actor';
 import { Endpoint, Input } from '../http/endpoint';
 import { FleetService } from './fleet.service';
@@ -11,6 +11,11 @@ export class FleetController {
   @Endpoint(routes.getFleet)
   getFleet(@Acting() actor: Actor): Promise<Fleet> {
     return this.fleet.describe(tenantsWith(actor, 'read'));
+  }
+
+  @Endpoint(routes.getCustomersDelivery)
+  getCustomersDelivery(@Input() { query }: RouteInput<typeof routes.getCustomersDelivery>): Promise<CustomersDelivery> {
+    return this.fleet.customersDelivery(query.revision);
   }
 
   @Endpoint(routes.getDelivery)

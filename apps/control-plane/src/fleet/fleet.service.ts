@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { serviceIdOf, type Delivery, type Fleet } from '@weir/contracts';
+import { serviceIdOf, type CustomersDelivery, type Delivery, type Fleet } from '@weir/contracts';
 import { CustomerLog } from '../publishing/customer-log';
 import { Locations } from '../publishing/locations';
 import { PublishedServices } from '../publishing/published-services';
@@ -7,6 +7,10 @@ import { WorkerRegistry } from '../publishing/worker-registry';
 import { VersionReader } from '../versions/version-reader';
 
 import { deliveryToNode, describeLocation, describeNode } from './describe';
+
+function isDelivered(locations: { delivered: boolean }[], nodes: { delivered: boolean }[]): boolean {
+  return locations.length > 0 && [...locations, ...nodes].every(({ delivered }) => delivered);
+}
 
 @Injectable()
 export class FleetService {
@@ -36,6 +40,17 @@ export class FleetService {
     };
   }
 
+  async customersDelivery(wanted?: number): Promise<CustomersDelivery> {
+    const revision = wanted ?? (await this.customers.revision());
+    const hasIt = ({ customersRevision = -1 }: { customersRevision?: number }): boolean => customersRevision >= revision;
+    const locations = this.locations.all.map((location) => ({ name: location.name, delivered: hasIt(location.state()) }));
+    const nodes = this.workers
+      .nodes()
+      .filter(([{ source }]) => source === 'control-plane')
+      .map((workers) => ({ delivered: workers.every(hasIt) }));
+    return { revision, delivered: isDelivered(locations, nodes), locations, nodes };
+  }
+
   async delivery({ tenant, service }: { tenant: string; service: string }): Promise<Delivery> {
     const id = serviceIdOf({ tenant, service });
     const following = this.workers.nodes().filter(([{ source }]) => source === 'control-plane');
@@ -50,7 +65,7 @@ export class FleetService {
     });
     return {
       liveVersion: live?.version ?? null,
-      delivered: locations.length > 0 && [...locations, ...nodes].every(({ delivered }) => delivered),
+      delivered: isDelivered(locations, nodes),
       locations,
       nodes,
     };

@@ -49,6 +49,13 @@ export class VersionReader {
     return this.readLiveWhere(tenant);
   }
 
+  /** The plans that the tenant's live overrides name, in order. */
+  async livePlans(tenant: string): Promise<string[]> {
+    const policies = await this.readLiveWhere(tenant, [{ config: { contains: '"plans"' } }]);
+    const overrides = policies.flatMap(({ rules }) => rules).flatMap((rule) => rule.overrides);
+    return [...new Set(overrides.flatMap(({ plans = [] }) => plans))].sort();
+  }
+
   /**
    * The tenant's live policies that can share a quota with `subject`, and perhaps some more.
    * All of a large tenant's documents are read only if `subject` is a shared quota itself.

@@ -29,16 +29,18 @@ export interface CallersCsv {
   problems: CsvProblem[];
   /** What to know before saving. */
   notes: string[];
+  /** How many rows have an end that has passed. Saving those removes records, so a person must confirm it. */
+  ended: number;
   headings: string[];
   /** The columns that were read. */
   columns: ColumnMap;
   ignoredColumns: string[];
 }
 
-type SheetContent = Pick<CallersCsv, 'items' | 'problems' | 'notes'>;
+type SheetContent = Pick<CallersCsv, 'items' | 'problems' | 'notes' | 'ended'>;
 
 function refusal(problem: CsvProblem): SheetContent {
-  return { items: [], problems: [problem], notes: [] };
+  return { items: [], problems: [problem], notes: [], ended: 0 };
 }
 
 function listRows(rows: readonly number[]): string {
@@ -73,7 +75,7 @@ function readRows(rows: readonly string[][], header: SheetHeader, options: DateO
     const message = `Row ${rowNumbers[earlier]} has the same caller, with another plan, account or end.`;
     problems.push({ row: rowNumbers[row], message });
   }
-  if (problems.length > 0) return { items: [], problems, notes: [] };
+  if (problems.length > 0) return { items: [], problems, notes: [], ended: 0 };
 
   const now = new Date().toISOString();
   const endedRows = rowNumbers.filter((_, index) => (items[index]!.until ?? now) < now);
@@ -86,6 +88,7 @@ function readRows(rows: readonly string[][], header: SheetHeader, options: DateO
     items: [...new Map(items.map((item) => [item.caller, item])).values()],
     problems,
     notes: notes.filter((note) => note !== false),
+    ended: endedRows.length,
   };
 }
 

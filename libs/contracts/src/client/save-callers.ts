@@ -5,7 +5,7 @@ import {
   type CallerRecordInput,
   type PutCallersResult,
 } from '../rest/customers';
-import { listAll, type CallRoute } from './list-all';
+import type { CallRoute } from './list-all';
 
 /** A body may have 8 MB, and a character takes up to three bytes. */
 const MAX_PART_CHARACTERS = 2_500_000;
@@ -19,7 +19,6 @@ export class ImportFailed extends Error {
     super(`${cause instanceof Error ? cause.message : String(cause)}\n${outcome}`, { cause });
   }
 }
-export { ImportFailed as PartlySaved };
 
 const NOTHING_SAVED = 'No record was changed.';
 const OUTCOME_UNKNOWN = 'Either all the records were saved or none. It is safe to import the file again.';
@@ -86,39 +85,8 @@ async function importCallers(
   }
 }
 
-/** `PUT` replaces the whole record, so a change of plan alone would take a key out of its account. */
-async function withStoredFields(
-  call: CallRoute,
-  tenant: string,
-  change: CallerRecordInput,
-): Promise<CallerRecordInput> {
-  if (![change.plan, change.account, change.until].includes(undefined)) return change;
-  const found = await listAll(call, customerRoutes.listCallers, {
-    params: { tenant },
-    query: { search: change.caller },
-  });
-  const stored = found.find(({ caller }) => caller === change.caller) ?? {
-    plan: null,
-    account: null,
-    until: null,
-  };
-  const { caller, plan = stored.plan, account = stored.account, until = stored.until } = change;
-  return { caller, plan, account, until };
-}
-
-/**
- * Saves any number of checked records, all or none. A field that is undefined stays as it is, and null clears it.
- * `records` has a single change with its other fields filled in, and several as they were given.
- */
-export async function saveCallers(
-  call: CallRoute,
-  tenant: string,
-  changes: CallerRecordInput[],
-): Promise<{ records: CallerRecordInput[]; counts: PutCallersResult }> {
-  if (changes.length > 1) return { records: changes, counts: await importCallers(call, tenant, changes) };
-  const records = await Promise.all(changes.map((change) => withStoredFields(call, tenant, change)));
-  return {
-    records,
-    counts: await call(customerRoutes.putCallers, { params: { tenant }, body: { items: records } }),
-  };
+/** Saves any number of checked records, all or none. A field that is undefined stays as it is, and null clears it. */
+export function saveCallers(call: CallRoute, tenant: string, items: CallerRecordInput[]): Promise<PutCallersResult> {
+  if (items.length > 1) return importCallers(call, tenant, items);
+  return call(customerRoutes.patchCallers, { params: { tenant }, body: { items } });
 }

@@ -1,6 +1,6 @@
 // What the REST API tells of the fleet.
 import { z } from 'zod';
-import { serviceParams } from '../rest/common';
+import { serviceParams, tenantParams } from '../rest/common';
 import type { Route } from '../rest/route';
 import { nodeNoticeSchema } from './messages';
 
@@ -57,6 +57,14 @@ const deliverySchema = z.object({
 });
 export type Delivery = z.infer<typeof deliverySchema>;
 
+const customersDeliverySchema = z.object({
+  revision: z.number().describe('Of the change that was checked'),
+  delivered: z.boolean().describe('Every location and every live node has it'),
+  locations: z.array(z.object({ name: z.string(), delivered: z.boolean() })),
+  nodes: z.array(z.object({ delivered: z.boolean() })),
+});
+export type CustomersDelivery = z.infer<typeof customersDeliverySchema>;
+
 export const fleetRoutes = {
   getFleet: {
     method: 'GET',
@@ -72,5 +80,16 @@ export const fleetRoutes = {
     summary: 'Show which locations and nodes have the live version',
     params: serviceParams,
     answer: deliverySchema,
+  },
+  getCustomersDelivery: {
+    method: 'GET',
+    path: '/tenants/{tenant}/delivery',
+    access: 'readRecords',
+    summary: 'Show whether the locations and nodes have the caller records and blocks',
+    params: tenantParams,
+    query: z.object({
+      revision: z.coerce.number().int().min(0).optional().describe('From an earlier answer. Omitted: the latest change'),
+    }),
+    answer: customersDeliverySchema,
   },
 } as const satisfies Record<string, Route>;

@@ -38,7 +38,7 @@ function rowsOf<Row extends z.ZodType>(row: Row): z.ZodType<z.output<Row>[], z.i
   return atMost(MAX_CALLERS_PER_CALL, `must hold at most ${MAX_CALLERS_PER_CALL} rows a call`, z.array(row));
 }
 
-/** One row. It replaces the caller's whole record. Parsing its output again changes nothing. */
+/** One row. Parsing its output again changes nothing. */
 export const callerRecordInputSchema = z
   .strictObject({
     caller: recordCallerSchema.describe('`user:ID`, `apiKey:KEY` or `account:ID`'),
@@ -101,12 +101,16 @@ const callerRecordSchema = z.object({
 });
 export type CallerRecordView = z.infer<typeof callerRecordSchema>;
 
-const blocksQuery = pageQuery.extend({
+const searchQuery = pageQuery.extend({
   search: storableText(2000).optional().describe('Part of a caller, or a whole API key'),
 });
 
-const callersQuery = blocksQuery.extend({
-  plan: storableText(100).optional(),
+const blocksQuery = searchQuery.extend({
+  covering: blockCallerSchema.optional().describe("Only the blocks on this caller, on a range around it, or on its account"),
+});
+
+const callersQuery = searchQuery.extend({
+  plan: storableText(100).optional().describe('In any letter case'),
   account: storableText(500).optional(),
 });
 
@@ -117,6 +121,7 @@ export const blockInputSchema = z.strictObject({
   until: timeSchema
     .refine((until) => Date.parse(until) > Date.now(), 'must be in the future')
     .describe('When the block ends, such as 2030-01-31T09:00:00Z'),
+  askIfRisky: z.boolean().optional().describe('Answer 409 `needs-confirmation` to a very wide range, or if this would shorten a block'),
 });
 export type BlockInput = z.infer<typeof blockInputSchema>;
 
@@ -146,7 +151,7 @@ export const customerRoutes = {
     summary: 'List caller records by text that may be a key, and so must stay out of the URL',
     params: tenantParams,
     query: callersQuery.omit({ search: true }),
-    body: z.strictObject({ search: blocksQuery.shape.search }),
+    body: z.strictObject({ search: searchQuery.shape.search }),
     answer: pageOf(callerRecordSchema),
   },
   putCallers: {
@@ -157,6 +162,23 @@ export const customerRoutes = {
     params: tenantParams,
     body: putCallersSchema,
     answer: putCallersResultSchema,
+  },
+  patchCallers: {
+    method: 'PATCH',
+    path: '/tenants/{tenant}/callers',
+    access: 'editRecords',
+    summary: 'Change only the given fields of caller records, or add the records, all or none; null clears a field',
+    params: tenantParams,
+    body: putCallersSchema,
+    answer: putCallersResultSchema,
+  },
+  listPlans: {
+    method: 'GET',
+    path: '/tenants/{tenant}/plans',
+    access: 'readRecords',
+    summary: "List the plans that the overrides of the tenant's live versions name",
+    params: tenantParams,
+    answer: pageOf(z.string()),
   },
   startCallerImport: {
     method: 'POST',
