@@ -43,8 +43,8 @@ async function findIdenticalVersion(
   document: QuotaDocument,
 ): Promise<VersionDetail | undefined> {
   const recent = await client.list(versionRoutes.listVersions, { params, query: {} }, RECENT_VERSIONS);
-  for (const { version, publishedAt, baseVersion, stale } of recent) {
-    if (publishedAt !== null || stale || baseVersion !== live.liveVersion) continue;
+  for (const { version, state, publishedAt, baseVersion, stale } of recent) {
+    if (publishedAt !== null || stale || state === 'redone' || baseVersion !== live.liveVersion) continue;
     const stored = await client.call(versionRoutes.getVersion, {
       params: { ...params, version },
     });

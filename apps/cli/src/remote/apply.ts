@@ -1,4 +1,4 @@
-import { versionRoutes, type VersionState } from '@weir/contracts';
+import { awaitDelivery, versionRoutes, type VersionState } from '@weir/contracts';
 import {
   concealComments,
   formatProblem,
@@ -34,6 +34,8 @@ interface Applied {
   created: boolean;
   /** Whether this run published it. */
   published: boolean;
+  /** Why what it published has not reached every node. */
+  undelivered?: string;
 }
 
 /** Plans every service first, so that one that can't be applied stops the command before anything changes. */
@@ -84,7 +86,9 @@ async function publish({ client, params }: ServiceConnection, applied: Applied):
   applied.published = true;
 }
 
-function describe({ service, version, state, created, published }: Applied): string {
+function describe({ service, version, state, created, published, undelivered }: Applied): string {
+  if (undelivered)
+    return `${service}: published version ${version}, but it is not yet in force. ${undelivered}`;
   if (published) return `${service}: published version ${version}`;
   if (created) return `${service}: proposed version ${version}`;
   return `${service}: unchanged, version ${version} is ${state}`;
@@ -106,6 +110,13 @@ export async function apply(path: string, options: ApplyOptions): Promise<void> 
       }
     }
   } finally {
+    // Side by side, so that many services don't each add their wait.
+    await Promise.all(
+      jobs.map(async ({ connection: { client, params } }) => {
+        const applied = results.find(({ service }) => service === params.service);
+        if (applied?.published) applied.undelivered = await awaitDelivery(client.call, params);
+      }),
+    );
     print(options, results, results.map(describe));
   }
 }

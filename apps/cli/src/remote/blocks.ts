@@ -27,19 +27,31 @@ export async function block(typed: string, options: BlockOptions): Promise<void>
   const until = endOf(options);
   const { client, tenant } = await connect(options);
   const caller = await callerNamed({ client, tenant }, typed, BLOCK_KINDS);
-  const body = checked(blockInputSchema, { caller, reason: options.reason, until, askIfRisky: !options.force });
-  const made = await client.call(customerRoutes.block, { params: { tenant }, body }).catch((error: unknown) => {
-    const asks = error instanceof ControlPlaneError && error.code === NEEDS_CONFIRMATION;
-    throw asks ? failure(error.message, 'Nothing was changed. Add --force if you mean it.') : error;
+  const body = checked(blockInputSchema, {
+    caller,
+    reason: options.reason,
+    until,
+    askIfRisky: !options.force,
   });
-  await printOnceDelivered({ client, tenant }, options, made, [`Blocked ${formatCaller(made.caller)} in ${tenant} until ${formatTime(made.until)}`]);
+  const made = await client
+    .call(customerRoutes.block, { params: { tenant }, body })
+    .catch((error: unknown) => {
+      const asks = error instanceof ControlPlaneError && error.code === NEEDS_CONFIRMATION;
+      throw asks ? failure(error.message, 'Nothing was changed. Add --force if you mean it.') : error;
+    });
+  await printOnceDelivered({ client, tenant }, options, made, [
+    `Blocked ${formatCaller(made.caller)} in ${tenant} until ${formatTime(made.until)}`,
+  ]);
 }
 
 export async function unblock(typed: string, options: RemoteOptions): Promise<void> {
   const { client, tenant } = await connect(options);
   const caller = await callerNamed({ client, tenant }, typed, BLOCK_KINDS);
   await client.call(customerRoutes.unblock, { params: { tenant, caller } });
-  const coveredBy = await client.list(customerRoutes.listBlocks, { params: { tenant }, query: { covering: caller } });
+  const coveredBy = await client.list(customerRoutes.listBlocks, {
+    params: { tenant },
+    query: { covering: caller },
+  });
   const name = `${formatCaller(caller)} in ${tenant}`;
   await printOnceDelivered({ client, tenant }, options, { caller, coveredBy }, [
     coveredBy.length === 0 ? `Unblocked ${name}` : `Lifted the block of ${name}, but it stays blocked:`,

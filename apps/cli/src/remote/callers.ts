@@ -92,7 +92,11 @@ export async function setCaller(typed: string, options: SetOptions): Promise<voi
   const params = { tenant };
   await client.call(customerRoutes.patchCallers, { params, body: { items: [change] } });
   await notePlanHints({ client, tenant }, [change]);
-  const { items } = await client.call(customerRoutes.searchCallers, { params, query: {}, body: { search: caller } });
+  const { items } = await client.call(customerRoutes.searchCallers, {
+    params,
+    query: {},
+    body: { search: caller },
+  });
   const record = items.find((item) => item.caller === caller) ?? change;
   await printOnceDelivered({ client, tenant }, options, record, recordTable([record]));
 }
@@ -102,7 +106,9 @@ export async function deleteCallers(typed: readonly string[], options: RemoteOpt
   const callers: string[] = [];
   for (const text of typed) callers.push(await callerNamed({ client, tenant }, text, RECORD_KINDS));
   const result = await client.call(customerRoutes.deleteCallers, { params: { tenant }, body: { callers } });
-  await printOnceDelivered({ client, tenant }, options, result, [`Deleted ${result.deleted} of ${callers.length}`]);
+  await printOnceDelivered({ client, tenant }, options, result, [
+    `Deleted ${result.deleted} of ${callers.length}`,
+  ]);
 }
 
 /** Reads `--column FIELD=HEADING`. */

@@ -59,7 +59,7 @@ function registerFiles(program: Command): void {
 }
 
 function registerReview(program: Command): void {
-  const states = ['proposed', 'approved', 'rejected', 'live', 'superseded'];
+  const states = ['proposed', 'approved', 'rejected', 'live', 'superseded', 'redone'];
   remote(program, 'versions', "list a service's versions, newest first")
     .argument('<service>', SERVICE)
     .addOption(new Option('--state <state>', 'only those in this state').choices(states))
@@ -73,7 +73,7 @@ function registerReview(program: Command): void {
 
   const steps = [
     ['approve', "approve somebody else's version"],
-    ['reject', 'reject a version'],
+    ['reject', 'reject a version, even an approved one'],
     ['publish', 'make an approved version live'],
   ] as const;
   for (const [step, description] of steps) {
@@ -82,9 +82,9 @@ function registerReview(program: Command): void {
         (await import('./versions')).takeStep(step, service, version, options),
     );
   }
-  onVersion(program, 'rollback', "publish a once-live version's content as a new version").action(
-    lazily(async () => (await import('./versions')).rollback),
-  );
+  onVersion(program, 'rollback', "publish a once-live version's content as a new version")
+    .option('--if-live <version>', 'refuse unless this version is the live one', wholeNumber)
+    .action(lazily(async () => (await import('./versions')).rollback));
 
   remote(program, 'status', 'show the services and nodes, or which nodes run one service')
     .argument('[service]', SERVICE)

@@ -1,6 +1,7 @@
 import { serviceRoutes, versionRoutes, type VersionDetail, type VersionState } from '@weir/contracts';
 import { toYaml } from '@weir/policy';
 import { connect, connectTo, type RemoteOptions } from './connect';
+import { printOnceDelivered } from './delivery';
 import { failure, formatTime, print, printData, printJson, table } from './output';
 
 export interface StepOptions extends RemoteOptions {
@@ -40,16 +41,24 @@ export async function takeStep(
   const { client, params } = await connectTo(name, options);
   const body = { comment: options.comment };
   const result = await client.call(steps[step], { params: { ...params, version }, body });
-  print(options, result, [`${params.service}: version ${version} is ${result.state}`]);
+  const lines = [`${params.service}: version ${version} is ${result.state}`];
+  if (step === 'publish') await printOnceDelivered({ client, ...params }, options, result, lines);
+  else print(options, result, lines);
 }
 
-export async function rollback(name: string, to: number, options: StepOptions): Promise<void> {
+export async function rollback(
+  name: string,
+  to: number,
+  options: StepOptions & { ifLive?: number },
+): Promise<void> {
   const { client, params } = await connectTo(name, options);
   const result = await client.call(versionRoutes.rollback, {
     params,
-    body: { to, comment: options.comment },
+    body: { to, liveVersion: options.ifLive, comment: options.comment },
   });
-  print(options, result, [`${params.service}: version ${result.version} is live, with the content of ${to}`]);
+  await printOnceDelivered({ client, ...params }, options, result, [
+    `${params.service}: version ${result.version} is live, with the content of ${to}`,
+  ]);
 }
 
 type Exported = Pick<VersionDetail, 'config' | 'yamlComments'>;

@@ -40,7 +40,7 @@ export function BlockButton({ caller, button }: BlockButtonProps): ReactNode {
             caller: caller ?? (await resolveTyped(tenant, entered('caller'), BLOCK_KINDS)),
             reason: entered('reason'),
             until: new Date(Date.now() + Number(entered('until'))).toISOString(),
- askIfRisky: !confirmed,
+            askIfRisky: !confirmed,
           },
         })
       }

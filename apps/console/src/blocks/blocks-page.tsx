@@ -64,7 +64,7 @@ export function BlocksPage(): ReactNode {
             {
               title: 'Actions',
               actions: true,
-cell: ({ caller }) => <UnblockButton caller={caller} />,
+              cell: ({ caller }) => <UnblockButton caller={caller} />,
             },
           ]}
         />

@@ -38,8 +38,10 @@ export function RecordButton({
 
   async function save(entered: Entered): Promise<void> {
     // Only what differs from what the dialog showed is sent: billing may have changed the rest since.
-    const ifChanged = (field: 'plan' | 'account' | 'until', value: string | null): string | null | undefined =>
-      value === (record?.[field] ?? null) ? undefined : value;
+    const ifChanged = (
+      field: 'plan' | 'account' | 'until',
+      value: string | null,
+    ): string | null | undefined => (value === (record?.[field] ?? null) ? undefined : value);
     const item = {
       caller: record?.caller ?? (await resolveTyped(tenant, entered('caller'), RECORD_KINDS)),
       plan: ifChanged('plan', entered('plan').trim() || null),
@@ -65,7 +67,7 @@ export function RecordButton({
       ) : (
         <CallerField kinds={RECORD_KINDS} placeholder="user:alice" data-autofocus />
       )}
-<PlanField defaultValue={record?.plan ?? ''} />
+      <PlanField defaultValue={record?.plan ?? ''} />
       <Field
         name="account"
         label="Account"

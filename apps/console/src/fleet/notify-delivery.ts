@@ -1,7 +1,8 @@
 import { notifications } from '@mantine/notifications';
 import { awaitDelivery, type DeliverySubject } from '@weir/contracts';
 import { call } from '../api/client';
-import { refreshMs } from '../api/queries';
+
+const RETRY_INTERVAL_MS = 1000;
 
 /** Says `done` once a saved change has reached every node, and until then why it has not. */
 export async function notifyDelivery(subject: DeliverySubject, done: string): Promise<void> {
@@ -12,9 +13,15 @@ export async function notifyDelivery(subject: DeliverySubject, done: string): Pr
     message: 'Saved. Sending it to the nodes…',
     onClose: () => dismissed.abort(),
   });
-  for (let problem; (problem = await awaitDelivery(call, subject)); ) {
-    notifications.update({ id, loading: false, color: 'yellow', title: 'Saved, but not yet in force', message: problem });
-    await new Promise((resolve) => setTimeout(resolve, refreshMs));
+  for (let problem; (problem = await awaitDelivery(call, subject));) {
+    notifications.update({
+      id,
+      loading: false,
+      color: 'yellow',
+      title: 'Saved, but not yet in force',
+      message: problem,
+    });
+    await new Promise((resolve) => setTimeout(resolve, RETRY_INTERVAL_MS));
     if (dismissed.signal.aborted) return;
   }
   notifications.hide(id);

@@ -25,13 +25,24 @@ export function ReviewsPage(): ReactNode {
     <Page
       title="Reviews"
       description="Versions that wait for review, or to be published."
-      actions={<>
-{tenants.length > 1 && <ChoiceFilter name="tenant" aria-label="Filter by tenant" choices={{ '': 'All your tenants', ...Object.fromEntries(tenants.map((name) => [name, name])) }} />}
-<ChoiceFilter name="state" aria-label="State" choices={states} /></>}
+      actions={
+        <>
+          {tenants.length > 1 && (
+            <ChoiceFilter
+              name="tenant"
+              aria-label="Filter by tenant"
+              choices={{ '': 'All your tenants', ...Object.fromEntries(tenants.map((name) => [name, name])) }}
+            />
+          )}
+          <ChoiceFilter name="state" aria-label="State" choices={states} />
+        </>
+      }
     >
       <VersionTable
         query={query}
-        nameOf={({ tenant: owner, service, version }) => `${owner === tenant ? '' : `${owner}/`}${service}, version ${version}`}
+        nameOf={({ tenant: owner, service, version }) =>
+          `${owner === tenant ? '' : `${owner}/`}${service}, version ${version}`
+        }
         empty={
           <Empty
             icon={IconInbox}

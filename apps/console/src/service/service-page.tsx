@@ -1,16 +1,15 @@
-import { Badge, Text } from '@mantine/core';
+import { Badge } from '@mantine/core';
 import { IconPencil } from '@tabler/icons-react';
-import { serviceRoutes, type ServiceDetail } from '@weir/contracts';
+import type { ServiceDetail } from '@weir/contracts';
 import type { ReactNode } from 'react';
 import { Outlet } from 'react-router';
-import { call } from '../api/client';
 import { servicePath, tenantPath } from '../shell/paths';
 import { useServiceRef, useSession } from '../shell/session';
 import { ActionButton } from '../ui/action-button';
-import { DialogButton } from '../ui/dialog-button';
 import { Page } from '../ui/page';
 import { Loaded } from '../ui/states';
 import { TabLinks } from '../ui/tab-links';
+import { RetireButton } from '../versions/retire-button';
 import { useService } from './use-service';
 
 const tabs = {
@@ -59,21 +58,7 @@ function Actions({ service }: { service: ServiceDetail }): ReactNode {
   const live = service.liveVersion !== null;
   return (
     <>
-      {live && (
-        <DialogButton
-          danger
-          label="Retire"
-          button={{ variant: 'default', whyNot: whyNot('retire') }}
-          title={`Retire ${service.name}?`}
-          send={() => call(serviceRoutes.retireService, { params: ref })}
-          done={`${service.name} is retired.`}
-        >
-          <Text>
-            Every node drops the service at once: its requests are neither limited nor forwarded by it. Its
-            history stays, and a rollback brings it back.
-          </Text>
-        </DialogButton>
-      )}
+      <RetireButton service={service} />
       <ActionButton
         to={servicePath(ref, 'edit')}
         whyNot={whyNot('propose')}

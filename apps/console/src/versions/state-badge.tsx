@@ -9,6 +9,7 @@ const colors: Record<VersionState, string> = {
   rejected: 'red',
   live: 'green',
   superseded: 'gray',
+  redone: 'gray',
 };
 
 export function StateBadge({ version: { state, stale } }: { version: VersionSummary }): ReactNode {

@@ -89,9 +89,16 @@ function Progress({ version }: { version: VersionSummary }): ReactNode {
   const { state, source, author, reviewer, publisher } = version;
   const rejected = state === 'rejected';
   const steps = [
-    source !== 'rollback' && { text: `Proposed by ${author.name}`, at: version.createdAt },
+    source !== 'rollback' && {
+      text:
+        source === 'redo'
+          ? `Redone from version ${version.derivedFrom} of ${author.name}`
+          : `Proposed by ${author.name}`,
+      at: version.createdAt,
+    },
     reviewer && { text: `${rejected ? 'Rejected' : 'Approved'} by ${reviewer.name}`, at: version.reviewedAt },
     state === 'proposed' && { text: 'Awaits review', at: null },
+    state === 'redone' && { text: 'Redone as a later version', at: null },
     publisher && {
       text:
         source === 'rollback'

@@ -1,5 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { MAX_BLOCKS_PER_TENANT, NEEDS_CONFIRMATION, type BlockInput, type BlockView, type Page } from '@weir/contracts';
+import {
+  MAX_BLOCKS_PER_TENANT,
+  NEEDS_CONFIRMATION,
+  type BlockInput,
+  type BlockView,
+  type Page,
+} from '@weir/contracts';
 import { formatCaller } from '@weir/policy';
 import { AuditLog } from '../audit/audit-log';
 import type { Actor } from '../auth/actor';

@@ -50,7 +50,12 @@ export class CallersService {
     );
   }
 
-  put(actor: Actor, tenant: string, items: readonly CallerRecordInput[], omittedFields: 'clear' | 'keep'): Promise<PutCallersResult> {
+  put(
+    actor: Actor,
+    tenant: string,
+    items: readonly CallerRecordInput[],
+    omittedFields: 'clear' | 'keep',
+  ): Promise<PutCallersResult> {
     return this.change(actor, tenant, (records) => this.writer.put(records, items, omittedFields));
   }
 

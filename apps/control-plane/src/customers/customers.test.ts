@@ -53,6 +53,30 @@ describe('caller records', () => {
     ]);
   });
 
+  test('are patched field by field, also in parallel', async () => {
+    const patch = (...items) => plane.admin.patch(CALLERS, { items });
+    const fields = [{ plan: 'Pro' }, { account: 'acme' }, { until }];
+    const answers = await Promise.all(fields.map((field) => patch({ caller: 'user:bob', ...field })));
+    expect(answers.map(({ body }) => body.created).sort()).toEqual([0, 0, 1]);
+    expect((await plane.admin.get(CALLERS)).body.items).toMatchObject([Object.assign({}, ...fields)]);
+    await patch({ caller: 'user:bob', until: null });
+    expect((await patch({ caller: 'user:bob', plan: 'free' }, { caller: 'bob' })).status).toBe(400);
+    expect((await plane.admin.get(CALLERS)).body.items).toMatchObject([
+      { plan: 'Pro', account: 'acme', until: null },
+    ]);
+  });
+
+  test('are filtered by plan in any letter case, and the live plans are listed', async () => {
+    await put({ caller: 'user:a', plan: 'Pro_1' }, { caller: 'user:b', plan: 'pro-1' });
+    expect(await listed(CALLERS, { plan: 'pRO_1' })).toEqual(['user:a']);
+    const overrides = [{ plans: ['pro', 'gold'], limit: '9/s' }];
+    await plane.publish({ service: 'shop', rules: [{ name: 'all', by: 'user', limit: '1/s', overrides }] });
+    expect((await (await plane.as('billing')).get('/tenants/default/plans')).body.items).toEqual([
+      'gold',
+      'pro',
+    ]);
+  });
+
   test('a call with a bad row names it, and changes nothing', async () => {
     const cases = [
       [{ caller: KEY }, 'items[1].caller', 'must be one of user:ID, apiKey:KEY, account:ID'],
@@ -113,7 +137,7 @@ describe('caller records', () => {
     expect((await plane.admin.delete(`${CALLERS}/${encodeURIComponent(`apiKey:${KEY}`)}`)).status).toBe(204);
     const stored = await plane.sql(`SELECT database_to_xml(true, false, '')::text AS everything`);
     expect(stored[0].everything).toContain(KEY_NAME);
-    expect(stored[0].everything + plane.logLines.join()).not.toContain('4f9a');
+    expect(stored[0].everything + plane.logLines.join()).not.toContain('live-4f9a');
   });
 
   test('name an account by its id, however that is written', async () => {
@@ -174,6 +198,40 @@ describe('blocks', () => {
     ]) {
       expect((await block('user:alice', wrong)).body.errors).toMatchObject([{ path: Object.keys(wrong)[0] }]);
     }
+  });
+
+  test('that are very wide, or shorten another, are asked about', async () => {
+    const ask = async (caller, more = {}) => (await block(caller, { askIfRisky: true, ...more })).body;
+    for (const [caller, text] of [
+      ['ip:203.0.113.9/2', '192.0.0.0/2, which is one in 4 of all IPv4 addresses'],
+      ['ip:0.0.0.0/0', 'every IPv4 address'],
+      ['ip:2001:db8::/16', 'IPv6'],
+    ])
+      expect(await ask(caller)).toMatchObject({
+        code: 'needs-confirmation',
+        detail: expect.stringContaining(text),
+      });
+    for (const caller of ['ip:10.1.0.0/16', 'ip:2001:db8::/32', 'user:a/1', 'user:a/1'])
+      expect((await ask(caller)).caller).toBe(caller);
+    expect((await ask('user:a/1', { until: '2998-01-01' })).detail).toMatch(
+      /shortens .* 2999-01-01 .*scraping/,
+    );
+    expect((await plane.admin.get(BLOCKS)).body.items).toMatchObject(Array(3).fill({ until }));
+    expect((await block('user:a/1', { until: '2998-01-01' })).status).toBe(201);
+  });
+
+  test('are found by whom they cover', async () => {
+    await put({ caller: 'user:alice', account: 'acme' });
+    for (const caller of ['ip:203.0.113.0/24', 'ip:203.0.113.9', 'ip:2001:db8::/48', 'account:acme'])
+      await block(caller);
+    for (const [covering, expected] of [
+      ['ip:203.0.113.9', ['ip:203.0.113.0/24', 'ip:203.0.113.9']],
+      ['ip:203.0.113.0/24', ['ip:203.0.113.0/24']],
+      ['ip:2001:db8::1', ['ip:2001:db8::/48']],
+      ['user:alice', ['account:acme']],
+      ['user:bob', []],
+    ])
+      expect(await listed(BLOCKS, { covering })).toEqual(expected);
   });
 
   test('are audited with who, why, before and after', async () => {

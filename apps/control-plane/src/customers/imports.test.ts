@@ -48,7 +48,7 @@ async function stallSaves() {
 }
 
 test('saves several parts, keeps the fields that rows leave out, and delivers every change in order', async () => {
-  const { counts } = await saveCallers(call, 'default', rows(10_500));
+  const counts = await saveCallers(call, 'default', rows(10_500));
   expect(counts).toEqual({ created: 10_499, updated: 1, unchanged: 0 });
   expect((await plane.admin.get(`${CALLERS}?account=acme`)).body.items).toMatchObject([
     { caller: 'user:0', plan: 'pro' },
@@ -98,7 +98,7 @@ test('reports success if only the answer to the commit is lost', async () => {
     if (route === customerRoutes.commitCallerImport) throw new Error('It broke.');
     return answer;
   };
-  expect((await saveCallers(losing, 'default', rows(3))).counts).toEqual({
+  expect(await saveCallers(losing, 'default', rows(3))).toEqual({
     created: 2,
     updated: 1,
     unchanged: 0,

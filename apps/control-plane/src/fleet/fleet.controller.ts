@@ -1,5 +1,11 @@
 import { Controller } from '@nestjs/common';
-import { fleetRoutes as routes, type CustomersDelivery, type Delivery, type Fleet, type RouteInput } from '@weir/contracts';
+import {
+  fleetRoutes as routes,
+  type CustomersDelivery,
+  type Delivery,
+  type Fleet,
+  type RouteInput,
+} from '@weir/contracts';
 import { Acting, tenantsWith, type Actor } from '../auth/actor';
 import { Endpoint, Input } from '../http/endpoint';
 import { FleetService } from './fleet.service';
@@ -14,7 +20,9 @@ export class FleetController {
   }
 
   @Endpoint(routes.getCustomersDelivery)
-  getCustomersDelivery(@Input() { query }: RouteInput<typeof routes.getCustomersDelivery>): Promise<CustomersDelivery> {
+  getCustomersDelivery(
+    @Input() { query }: RouteInput<typeof routes.getCustomersDelivery>,
+  ): Promise<CustomersDelivery> {
     return this.fleet.customersDelivery(query.revision);
   }
 

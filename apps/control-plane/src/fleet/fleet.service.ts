@@ -42,8 +42,12 @@ export class FleetService {
 
   async customersDelivery(wanted?: number): Promise<CustomersDelivery> {
     const revision = wanted ?? (await this.customers.revision());
-    const hasIt = ({ customersRevision = -1 }: { customersRevision?: number }): boolean => customersRevision >= revision;
-    const locations = this.locations.all.map((location) => ({ name: location.name, delivered: hasIt(location.state()) }));
+    const hasIt = ({ customersRevision = -1 }: { customersRevision?: number }): boolean =>
+      customersRevision >= revision;
+    const locations = this.locations.all.map((location) => ({
+      name: location.name,
+      delivered: hasIt(location.state()),
+    }));
     const nodes = this.workers
       .nodes()
       .filter(([{ source }]) => source === 'control-plane')

@@ -118,3 +118,25 @@ test("a node that receives a tenant's hosts and doesn't reserve them is not up t
     { upToDate: false, notices: [{ message: expect.stringContaining('Upgrade the node') }] },
   ]);
 });
+
+test('a block is delivered once every location and worker has it, whatever changes later', async () => {
+  const block = (caller) =>
+    plane.admin.post('/tenants/default/blocks', { caller, reason: 'Abuse', until: '2999-01-01' });
+  const delivery = async (query = '') => (await plane.admin.get(`/tenants/default/delivery${query}`)).body;
+  await block('user:a');
+  await plane.delivered();
+  const { revision } = await delivery();
+  await fleetOf(2, () => [beat('a', '1', [shop], { customersRevision: revision }), beat('a', '2', [shop])]);
+  expect(await delivery()).toMatchObject({
+    delivered: false,
+    locations: [{ delivered: true }],
+    nodes: [{ delivered: false }],
+  });
+
+  await block('user:b');
+  await waitFor('delivery', async () => {
+    await Promise.all(['1', '2'].map((worker) => beat('a', worker, [shop], { customersRevision: revision })));
+    return (await delivery(`?revision=${revision}`)).delivered;
+  });
+  expect((await delivery()).delivered).toBe(false);
+});

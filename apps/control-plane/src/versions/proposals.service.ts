@@ -21,9 +21,8 @@ import { ApiProblem, invalidField } from '../http/problem';
 import { TenantDirectory } from '../tenants/tenant-directory';
 import { ConfigReader } from './config-reader';
 import type { ServiceKey, VersionKey } from './keys';
-import { ReviewsService } from './reviews.service';
 import { requireOwnDomains, RouteClaims } from './route-claims';
-import type { OptionalComment } from './steps';
+import { saveStepComment, type OptionalComment } from './steps';
 import {
   addVersion,
   contentOf,
@@ -40,6 +39,7 @@ import {
 } from './version-store';
 
 type NewProposal = RouteInput<typeof versionRoutes.proposeVersion>['body'];
+type Redo = RouteInput<typeof versionRoutes.redoVersion>['body'];
 
 async function requireOnceLive(
   tx: Transaction,
@@ -94,7 +94,6 @@ export class ProposalsService {
     private readonly audit: AuditLog,
     private readonly routes: RouteClaims,
     private readonly tenants: TenantDirectory,
-    private readonly reviews: ReviewsService,
   ) {}
 
   async propose(
@@ -143,7 +142,7 @@ export class ProposalsService {
   }
 
   /** The change keeps its author, whoever redoes it, so that its author still cannot approve it. */
-  redo(actor: Actor, key: VersionKey, message: OptionalComment): Promise<VersionSummary> {
+  redo(actor: Actor, key: VersionKey, { message, comment }: Redo): Promise<VersionSummary> {
     return this.database.lockedTransaction(serviceLock(key), async (tx) => {
       const old = await findVersion(tx, key);
       if (!isStale(old)) {
@@ -160,8 +159,10 @@ export class ProposalsService {
         source: 'redo',
         derivedFrom: old.number,
       });
-      await this.auditProposal(tx, actor, 'version.redo', version);
-      await this.reviews.decide(tx, actor, old, 'reject', `Redone as version ${version.number}.`);
+      await this.auditProposal(tx, actor, 'version.redo', version, comment);
+      await tx.version.update({ where: { id: old.id }, data: { state: 'redone' }, select: { id: true } });
+      await saveStepComment(tx, actor, old, 'comment', `Redone as version ${version.number}.`);
+      await saveStepComment(tx, actor, version, 'comment', comment);
       return toSummary(version);
     });
   }
@@ -171,13 +172,14 @@ export class ProposalsService {
     actor: Actor,
     action: AuditAction,
     version: VersionRow,
+    comment?: OptionalComment,
   ): Promise<void> {
-    const { state, baseVersion, source, message } = version;
+    const { state, baseVersion, source, message, derivedFrom } = version;
     return this.audit.record(tx, actor, {
       action,
       ...keyOf(version),
-      comment: message || null,
-      after: { state, baseVersion, source },
+      comment: comment || message || null,
+      after: { state, baseVersion, source, derivedFrom: derivedFrom ?? undefined },
     });
   }
 }

@@ -19,13 +19,35 @@ test('parallel proposals get consecutive numbers, and exactly one of them goes l
   expect((await running.planes[0].admin.get('/audit?action=version.publish')).body.items).toHaveLength(1);
 });
 
-test('of parallel approvals and rejections, one holds', async () => {
+test('of parallel approvals and rejections, one rejection holds', async () => {
   await proposeMany('vote', 1);
   const { token } = await running.planes[0].as('ops');
   const answers = await race(6, (plane, index) =>
     plane.withToken(token).post(`${servicePath('vote')}/versions/1/${index < 3 ? 'approve' : 'reject'}`),
   );
-  expect(statusesOf(answers)).toEqual([200, ...Array(5).fill(409)]);
+  expect(statusesOf(answers.slice(3))).toEqual([200, 409, 409]);
+  expect(statusesOf(answers.slice(0, 3)).slice(1)).toEqual([409, 409]);
+  expect((await running.planes[0].admin.get(`${servicePath('vote')}/versions/1`)).body.state).toBe(
+    'rejected',
+  );
+});
+
+test('a rollback or retirement acts only on the live version that its sender saw', async () => {
+  const { admin, publish } = running.planes[0];
+  await publish(quota('seen'));
+  await publish(quota('seen', '9/min'));
+  const rollBack = (client, liveVersion) =>
+    client.post(`${servicePath('seen')}/rollback`, { to: 1, liveVersion });
+  const retire = (liveVersion) => admin.delete(`${servicePath('seen')}?liveVersion=${liveVersion}`);
+
+  expect(statusesOf(await race(4, (plane) => rollBack(plane.admin, 2)))).toEqual([201, 409, 409, 409]);
+  expect((await retire(2)).body).toMatchObject({
+    code: 'live-changed',
+    detail: expect.stringContaining('Version 3'),
+  });
+  expect((await retire(3)).status).toBe(204);
+  expect((await rollBack(admin, 3)).body.detail).toContain('retired');
+  expect((await rollBack(admin, 0)).body.version).toBe(4);
 });
 
 test('parallel rollbacks each build on the last', async () => {

@@ -37,6 +37,17 @@ function staleBase({ number, service }: VersionRow): ApiProblem {
   );
 }
 
+function requireSeenLive(service: VersionRow['service'], seen: number | undefined): void {
+  const live = liveNumber(service);
+  if (seen === undefined || seen === (live ?? 0)) return;
+  const now = live === null ? 'The service has been retired' : `Version ${live} has gone live`;
+  throw new ApiProblem(
+    409,
+    'live-changed',
+    `${now} meanwhile, so nothing was changed. Look at the service again first.`,
+  );
+}
+
 async function supersedeLive(tx: Transaction, serviceId: number): Promise<void> {
   await tx.version.updateMany({ where: { serviceId, state: 'live' }, data: { state: 'superseded' } });
 }
@@ -76,9 +87,14 @@ export class ReleasesService {
     });
   }
 
-  rollback(actor: Actor, key: VersionKey, comment: OptionalComment): Promise<VersionSummary> {
+  rollback(
+    actor: Actor,
+    key: VersionKey,
+    { comment, liveVersion }: { comment?: OptionalComment; liveVersion?: number },
+  ): Promise<VersionSummary> {
     return this.release(key, async (tx) => {
-      const { number, serviceId, publishedAt } = await findVersion(tx, key);
+      const { number, serviceId, publishedAt, service } = await findVersion(tx, key);
+      requireSeenLive(service, liveVersion);
       if (!publishedAt) {
         throw new ApiProblem(
           409,
@@ -97,9 +113,10 @@ export class ReleasesService {
     });
   }
 
-  retire(actor: Actor, key: ServiceKey): Promise<void> {
+  retire(actor: Actor, key: ServiceKey, liveVersion?: number): Promise<void> {
     return this.release(key, async (tx) => {
       const service = await findService(tx, key);
+      requireSeenLive(service, liveVersion);
       if (service.retiredAt) return;
       await supersedeLive(tx, service.id);
       await this.routes.release(tx, service);

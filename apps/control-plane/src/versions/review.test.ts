@@ -115,7 +115,39 @@ test('a version whose base has moved is refused, and a redo keeps both changes a
     twoRules('moved', '20/s', '2/s'),
   );
   expect((await step(ops, 'moved', 4, 'approve')).status).toBe(403);
-  expect(await states('moved')).toEqual(['superseded', 'rejected', 'live', 'proposed']);
+  expect(await states('moved')).toEqual(['superseded', 'redone', 'live', 'proposed']);
+});
+
+test('a redo keeps the approval and the message in the history, and adds its comment', async () => {
+  await plane.publish(twoRules('again', '10/s', '1/s'));
+  await propose(twoRules('again', '20/s', '1/s'), { message: 'More reads' });
+  const { reviewer, reviewedAt } = (await step(ops, 'again', 2, 'approve')).body;
+  await plane.publish(twoRules('again', '10/s', '2/s'));
+  const read = async (path) => (await owner.get(`${servicePath('again')}/versions/${path}`)).body;
+
+  expect((await step(owner, 'again', 2, 'redo', { comment: 'Rebased' })).body).toMatchObject({
+    message: 'More reads',
+    state: 'proposed',
+    reviewer: null,
+  });
+  expect(await read(2)).toMatchObject({ state: 'redone', reviewer, reviewedAt, stale: false });
+  expect((await read('2/comments')).items).toMatchObject([
+    { action: 'comment', text: 'Redone as version 4.' },
+  ]);
+  expect((await read('4/comments')).items).toMatchObject([{ action: 'comment', text: 'Rebased' }]);
+  expect((await owner.get('/audit?service=again&action=version.reject')).body.items).toEqual([]);
+  for (const name of ['approve', 'reject', 'publish', 'redo'])
+    expect((await step(plane.admin, 'again', 2, name)).status).toBe(409);
+});
+
+test('rejecting an approved version withdraws the approval', async () => {
+  await propose(quota('withdrawn'));
+  const { reviewer } = (await step(ops, 'withdrawn', 1, 'approve')).body;
+  expect((await step(plane.admin, 'withdrawn', 1, 'reject', { comment: 'No' })).body.state).toBe('rejected');
+  expect((await step(owner, 'withdrawn', 1, 'publish')).body.code).toBe('wrong-state');
+  expect((await owner.get(`${servicePath('withdrawn')}/versions/1/comments`)).body.items).toMatchObject([
+    { action: 'reject', text: `No\nThis withdraws the approval by ${reviewer.name}.` },
+  ]);
 });
 
 test('a redo that collides names the rule and makes no version', async () => {

@@ -10,7 +10,7 @@ import type { VersionKey } from './keys';
 import { saveStepComment, wrongState, type OptionalComment } from './steps';
 import {
   findVersion,
-  isStale,
+  isPending,
   keyOf,
   serviceLock,
   summaryFields,
@@ -58,9 +58,11 @@ export class ReviewsService {
   reject(actor: Actor, key: VersionKey, comment: OptionalComment): Promise<VersionSummary> {
     return this.database.lockedTransaction(serviceLock(key), async (tx) => {
       const version = await findVersion(tx, key);
-      // An approved version that is stale can never go live, and would stay in the inbox for good.
-      if (version.state !== 'proposed' && !isStale(version)) throw wrongState(version, 'rejected');
-      return toSummary(await this.decide(tx, actor, version, 'reject', comment));
+      if (!isPending(version)) throw wrongState(version, 'rejected');
+      // The version keeps one reviewer, so the comment is what remembers who had approved it.
+      const withdrawal = version.reviewer && `This withdraws the approval by ${version.reviewer.name}.`;
+      const text = withdrawal ? [comment, withdrawal].filter(Boolean).join('\n') : comment;
+      return toSummary(await this.decide(tx, actor, version, 'reject', text));
     });
   }
 
@@ -84,8 +86,7 @@ export class ReviewsService {
     return toPage(rows, limit, ({ id }) => id, toComment);
   }
 
-  /** Approves or rejects a version, within the caller's transaction. */
-  async decide(
+  private async decide(
     tx: Transaction,
     actor: Actor,
     version: VersionRow,

@@ -57,9 +57,9 @@ export class ServicesController {
 
   @Endpoint(routes.retireService)
   retireService(
-    @Input() { params }: RouteInput<typeof routes.retireService>,
+    @Input() { params, query }: RouteInput<typeof routes.retireService>,
     @Acting() actor: Actor,
   ): Promise<void> {
-    return this.releases.retire(actor, params);
+    return this.releases.retire(actor, params, query.liveVersion);
   }
 }

@@ -1,3 +1,4 @@
+import type { VersionComment } from '@weir/contracts';
 import type { Actor } from '../auth/actor';
 import type { Transaction } from '../database/database';
 import { ApiProblem } from '../http/problem';
@@ -13,7 +14,7 @@ export async function saveStepComment(
   tx: Transaction,
   actor: Actor,
   version: VersionRow,
-  action: 'approve' | 'reject' | 'publish',
+  action: VersionComment['action'],
   text: OptionalComment,
 ): Promise<void> {
   if (text) await tx.comment.create({ data: { versionId: version.id, authorId: actor.id, action, text } });

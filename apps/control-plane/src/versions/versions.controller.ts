@@ -87,7 +87,7 @@ export class VersionsController {
     @Input() { params, body }: RouteInput<typeof routes.redoVersion>,
     @Acting() actor: Actor,
   ): Promise<VersionSummary> {
-    return this.proposals.redo(actor, params, body.message);
+    return this.proposals.redo(actor, params, body);
   }
 
   @Endpoint(routes.rollback)
@@ -95,7 +95,7 @@ export class VersionsController {
     @Input() { params, body }: RouteInput<typeof routes.rollback>,
     @Acting() actor: Actor,
   ): Promise<VersionSummary> {
-    return this.releases.rollback(actor, { ...params, version: body.to }, body.comment);
+    return this.releases.rollback(actor, { ...params, version: body.to }, body);
   }
 
   @Endpoint(routes.listComments)

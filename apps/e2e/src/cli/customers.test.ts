@@ -1,13 +1,14 @@
 import { join } from 'node:path';
 import { waitFor } from '@weir/testing';
 import { Lab } from '../harness';
-import { folderOf, weirInRole } from './team';
+import { folderOf, quota, weirAs, weirInRole } from './team';
 
 const lab = new Lab();
-let plane, billing, ops;
+let postgres, plane, billing, ops;
 
 beforeAll(async () => {
-  plane = await lab.up({ DATABASE_URL: await (await lab.postgres()).createDatabase() });
+  postgres = await lab.postgres();
+  plane = await lab.up({ DATABASE_URL: await postgres.createDatabase() });
   billing = await weirInRole(plane, 'billing');
   ops = await weirInRole(plane, 'ops');
   const overrides = [{ plans: ['pro'], limit: '500/hour' }];
@@ -55,7 +56,9 @@ it('imports 30,000 customers as a spreadsheet saves them, or none if the last ro
   expect(await billing('callers', 'import', csv(sheet))).toEqual({
     code: 0,
     stdout: '29999 created, 1 updated, 0 unchanged\n',
-    stderr: 'Columns that are not read: Name\n',
+    stderr: expect.stringMatching(
+      /^Columns that are not read: Name\nNo live rule names the plan "free".*\n$/,
+    ),
   });
   expect(await recordsOf('account=seven')).toMatchObject([{ caller: 'user:7', plan: 'pro' }]);
   await waitFor('the last plan to hold', async () => (await look({ user: '29999' })).limits[0].limit === 500);
@@ -99,6 +102,43 @@ it('blocks a range for a while, and lifts the block', async () => {
   expect((await ops('blocks')).stdout).toMatch(/^ip:203.0.113.0\/24 .* ops +Scraping$/m);
   expect((await ops('unblock', range)).code).toBe(0);
   await waitFor('the block to lift', outcomeIs('allowed'));
+});
+
+it('removes a record by a past end only with --force', async () => {
+  await billing('callers', 'set', 'user:trial', '--account', 'trial');
+  const file = csv('Caller,Ends\nuser:trial,2020-01-31\n');
+  expect((await billing('callers', 'set', 'user:trial', '--until', '2020-01-31')).stderr).toContain(
+    'has passed',
+  );
+  expect((await billing('callers', 'import', file)).code).toBe(1);
+  expect(await recordsOf('account=trial')).toHaveLength(1);
+  await billing('callers', 'import', file, '--force');
+  expect(await recordsOf('account=trial')).toEqual([]);
+});
+
+it('blocks a very wide range only with --force, and names it when an address in it is unblocked', async () => {
+  const block = (...args) => ops('block', ...args, '--for', '1h', '--reason', 'Abuse');
+  expect(await block('ip:10.0.0.9/8')).toMatchObject({ code: 1, stderr: expect.stringContaining('--force') });
+  await Promise.all([block('ip:10.0.0.9/8', '--force'), block('ip:10.0.0.9')]);
+  expect((await ops('unblock', 'ip:10.0.0.9')).stdout).toMatch(/stays blocked:\nip:10.0.0.0\/8 covers it/);
+});
+
+it('says that a change is not in force while Redis hangs', async () => {
+  const redis = await lab.redis();
+  const cutOff = await lab.controlPlane({
+    DATABASE_URL: await postgres.createDatabase(),
+    REDIS_URL: redis.url,
+  });
+  const weir = weirAs(cutOff);
+  const folder = folderOf(lab, { 'shop.json': JSON.stringify(quota('shop', '1/s')) });
+  redis.freeze();
+  const outcomes = await Promise.all([
+    weir('block', 'user:a', '--for', '1h', '--reason', 'Abuse'),
+    weir('callers', 'set', 'user:a', '--plan', 'pro'),
+    weir('apply', folder, '--publish'),
+  ]).finally(() => redis.thaw());
+  for (const { stdout, stderr } of outcomes)
+    expect(stdout + stderr).toMatch(/not yet in force.*not reached the location default/s);
 });
 
 it.each([

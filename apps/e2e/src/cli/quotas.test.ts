@@ -39,7 +39,8 @@ it('takes a file from a pull request through review to the nodes, and back', asy
   });
 
   expect(await owner('rollback', 'shop', '1')).toEqual(fails('Only ops or admin'));
-  expect((await ops('rollback', 'default/shop', '1')).code).toBe(0);
+  expect(await ops('rollback', 'shop', '1', '--if-live', '1')).toEqual(fails('Version 2 has gone live'));
+  expect((await ops('rollback', 'default/shop', '1', '--if-live', '2')).code).toBe(0);
   expect((await owner('diff', 'shop', '3', '--from', '1')).code).toBe(0);
   expect(JSON.parse((await owner('versions', 'shop', '--json')).stdout)).toMatchObject([
     { version: 3, state: 'live', source: 'rollback' },

@@ -139,7 +139,10 @@ test('ops blocks a range, and lifts the block', async ({ tenant, signIn }) => {
   const page = await signIn('ops', 'Bob');
 
   await page.goto(tenant.url('blocks'));
-  await confirm(page, 'Block a caller', { Caller: 'ip:127.0.0.0/8', Reason: 'Credential stuffing' });
+  await press(page, 'Block a caller');
+  await submit(page, { Caller: 'ip:127.0.0.0/8', Reason: 'Credential stuffing' });
+  await expect(page.getByRole('dialog').getByRole('alert')).toContainText('one in 256 of all IPv4 addresses');
+  await press(page, 'Block anyway');
   await expect(page.getByRole('row', { name: /127\.0\.0\.0\/8/ })).toContainText('in 1 hour');
   await expect.poll(() => tenant.proxied('/shop')).toBe(403);
   await inspect(page, 'blocks');

@@ -66,7 +66,7 @@ test('usage leads to a caller, a suggestion to a proposal with its impact, and a
       timeout: 15_000,
     });
     await inspect(page, 'suggestions');
-    await page.getByRole('button', { name: 'Propose' }).click();
+    await page.getByRole('button', { name: 'Propose' }).dblclick();
     const impact = page.getByRole('region', { name: 'Impact' });
     await expect(impact).toContainText('would have refused 0% of requests instead of 50%');
     await expect(impact).toContainText('600 requests by 40 callers');

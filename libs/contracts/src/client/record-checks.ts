@@ -16,5 +16,7 @@ export function planHints(records: readonly { plan?: string | null }[], known: r
   return [...new Set(records.flatMap(({ plan }) => plan || []))]
     .filter((plan) => !names.has(plan.toLowerCase()))
     .slice(0, MAX_PLAN_HINTS)
-    .map((plan) => `No live rule names the plan "${plan}", so it gets the base limits. ${suggest(plan, known)}`);
+    .map(
+      (plan) => `No live rule names the plan "${plan}", so it gets the base limits. ${suggest(plan, known)}`,
+    );
 }

@@ -86,7 +86,11 @@ async function importCallers(
 }
 
 /** Saves any number of checked records, all or none. A field that is undefined stays as it is, and null clears it. */
-export function saveCallers(call: CallRoute, tenant: string, items: CallerRecordInput[]): Promise<PutCallersResult> {
+export function saveCallers(
+  call: CallRoute,
+  tenant: string,
+  items: CallerRecordInput[],
+): Promise<PutCallersResult> {
   if (items.length > 1) return importCallers(call, tenant, items);
   return call(customerRoutes.patchCallers, { params: { tenant }, body: { items } });
 }

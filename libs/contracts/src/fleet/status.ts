@@ -88,7 +88,12 @@ export const fleetRoutes = {
     summary: 'Show whether the locations and nodes have the caller records and blocks',
     params: tenantParams,
     query: z.object({
-      revision: z.coerce.number().int().min(0).optional().describe('From an earlier answer. Omitted: the latest change'),
+      revision: z.coerce
+        .number()
+        .int()
+        .min(0)
+        .optional()
+        .describe('From an earlier answer. Omitted: the latest change'),
     }),
     answer: customersDeliverySchema,
   },

@@ -106,7 +106,9 @@ const searchQuery = pageQuery.extend({
 });
 
 const blocksQuery = searchQuery.extend({
-  covering: blockCallerSchema.optional().describe("Only the blocks on this caller, on a range around it, or on its account"),
+  covering: blockCallerSchema
+    .optional()
+    .describe('Only the blocks on this caller, on a range around it, or on its account'),
 });
 
 const callersQuery = searchQuery.extend({
@@ -121,7 +123,10 @@ export const blockInputSchema = z.strictObject({
   until: timeSchema
     .refine((until) => Date.parse(until) > Date.now(), 'must be in the future')
     .describe('When the block ends, such as 2030-01-31T09:00:00Z'),
-  askIfRisky: z.boolean().optional().describe('Answer 409 `needs-confirmation` to a very wide range, or if this would shorten a block'),
+  askIfRisky: z
+    .boolean()
+    .optional()
+    .describe('Answer 409 `needs-confirmation` to a very wide range, or if this would shorten a block'),
 });
 export type BlockInput = z.infer<typeof blockInputSchema>;
 
@@ -167,7 +172,8 @@ export const customerRoutes = {
     method: 'PATCH',
     path: '/tenants/{tenant}/callers',
     access: 'editRecords',
-    summary: 'Change only the given fields of caller records, or add the records, all or none; null clears a field',
+    summary:
+      'Change only the given fields of caller records, or add the records, all or none; null clears a field',
     params: tenantParams,
     body: putCallersSchema,
     answer: putCallersResultSchema,

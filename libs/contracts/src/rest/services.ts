@@ -10,7 +10,7 @@ import {
   timestampSchema,
 } from './common';
 import type { Route } from './route';
-import { storedConfigSchema, versionSourceSchema, yamlCommentsSchema } from './versions';
+import { seenLiveVersion, storedConfigSchema, versionSourceSchema, yamlCommentsSchema } from './versions';
 
 const serviceSummarySchema = z.object({
   tenant: z.string(),
@@ -101,5 +101,6 @@ export const serviceRoutes = {
     access: 'retire',
     summary: 'Retire a service, keeping its history; a rollback or a new version revives it',
     params: serviceParams,
+    query: z.object({ liveVersion: seenLiveVersion }),
   },
 } as const satisfies Record<string, Route>;

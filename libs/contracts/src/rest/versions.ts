@@ -13,7 +13,14 @@ import {
 } from './common';
 import type { Route } from './route';
 
-export const versionStateSchema = z.enum(['proposed', 'approved', 'rejected', 'live', 'superseded']);
+export const versionStateSchema = z.enum([
+  'proposed',
+  'approved',
+  'rejected',
+  'live',
+  'superseded',
+  'redone',
+]);
 export type VersionState = z.infer<typeof versionStateSchema>;
 
 export const versionSourceSchema = z.enum(['api', 'console', 'apply', 'rollback', 'redo', 'demo']);
@@ -89,6 +96,13 @@ const versionCommentSchema = z.object({
   createdAt: timestampSchema,
 });
 export type VersionComment = z.infer<typeof versionCommentSchema>;
+
+/** Keeps a change from acting on a live version that its sender has not seen. */
+export const seenLiveVersion = wholeNumberParameter(0)
+  .optional()
+  .describe(
+    'The live version that you saw, or 0 for none. If another is live, the answer is 409 `live-changed`',
+  );
 
 const versions = '/tenants/{tenant}/services/{service}/versions';
 const note = storableText(5000).nullish();
@@ -179,7 +193,7 @@ export const versionRoutes = {
     ...step,
     path: `${versions}/{version}/reject`,
     access: 'review',
-    summary: 'Reject a proposed version, or an approved one that is stale',
+    summary: 'Reject a proposed version, or an approved one, which withdraws the approval',
   },
   publishVersion: {
     ...step,
@@ -193,7 +207,7 @@ export const versionRoutes = {
     access: 'propose',
     summary: "Propose a stale version's changes again, on top of the live version",
     params: versionParams,
-    body: z.strictObject({ message: note }),
+    body: z.strictObject({ message: note.describe("Omitted: the stale version's"), comment: note }),
     answer: versionSummarySchema,
     status: 201,
   },
@@ -203,7 +217,7 @@ export const versionRoutes = {
     access: 'rollback',
     summary: "Publish a once-live version's document as a new version",
     params: serviceParams,
-    body: z.strictObject({ to: wholeNumberParameter(1), comment: note }),
+    body: z.strictObject({ to: wholeNumberParameter(1), liveVersion: seenLiveVersion, comment: note }),
     answer: versionSummarySchema,
     status: 201,
   },
