@@ -28,6 +28,7 @@ export function apiClient(url, headers = {}) {
     get: (path) => send('GET', path),
     post: (path, body?) => send('POST', path, body),
     put: (path, body?) => send('PUT', path, body),
+    patch: (path, body?) => send('PATCH', path, body),
     delete: (path, body?) => send('DELETE', path, body),
   };
 }

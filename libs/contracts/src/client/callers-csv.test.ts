@@ -32,6 +32,7 @@ it('takes bare IDs from a column that says what they are, and names the columns 
     items: [{ caller: 'user:42', plan: 'pro' }],
     problems: [],
     notes: [],
+    ended: 0,
     headings: ['Name', 'User', 'Plan'],
     columns: { user: 'User', plan: 'Plan' },
     ignoredColumns: ['Name'],
@@ -107,6 +108,7 @@ it.each([
   expect(read(file)).toMatchObject({
     items: [{ caller: 'user:a', plan: 'pro' }],
     notes: [`Left out as totals: row ${row}.`],
+    ended: 0,
   });
 });
 

@@ -1,10 +1,11 @@
-import { freePort, startNginx } from '@weir/testing';
+import { freePort, startNginx, type RedisServer } from '@weir/testing';
 import { join } from 'node:path';
 import type { Everything, Lab } from '../../harness';
 import { makeCertificate } from '../../process/test/certificates';
 
 export interface Installation extends Everything {
   upstream: string;
+  redis: RedisServer;
   /** The file of the certificate that `url` is served with. */
   certificate: string;
 }
@@ -49,6 +50,7 @@ export async function startInstallation(lab: Lab): Promise<Installation> {
     url: `https://127.0.0.1:${tlsPort}`,
     proxyUrl: lab.adopt(nginx).url,
     upstream: upstream.url,
+    redis,
     certificate,
     metric: async (series) => (await nodes[0].metric(series)) + (await nodes[1].metric(series)),
     async runs(service, version) {
