@@ -3,7 +3,7 @@ import { csrfHeader } from '@weir/contracts';
 import { expect, PASSWORD, test } from './test/fixtures';
 import { confirm, inspect, press, submit } from './test/screens';
 
-const rule = (limit) => ({ name: 'all', by: 'user', limit, overrides: [{ plans: ['pro'], limit: '900/s' }] });
+const rule = (limit) => ({ name: 'all', by: 'ip', limit, overrides: [{ plans: ['pro'], limit: '900/s' }] });
 
 test('a rollback whose answer is lost stays the rollback that was shown, and is not made twice', async ({
   tenant,
