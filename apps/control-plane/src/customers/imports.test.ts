@@ -121,7 +121,7 @@ test("a save holds up neither blocks nor other tenants, and isn't repeated by a 
   expect(await callTo(second)(customerRoutes.commitCallerImport, commit)).toEqual({ state: 'saving' });
 
   await stall.release();
-  const { counts } = await saving;
+  const counts = await saving;
   expect((await ownChange).body).toMatchObject({ updated: 1 });
   expect(await callTo(second)(customerRoutes.commitCallerImport, commit)).toEqual({ state: 'saved', counts });
   await plane.delivered();
