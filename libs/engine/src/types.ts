@@ -21,8 +21,8 @@ export interface EngineOptions {
   clientIpHeader?: string;
   /** For the expiry of overrides, records, blocks and tokens. */
   now?: () => number;
-  /** Calls back once the event loop has served others. With it, a tenant's costly requests take turns. */
-  nextTurn?: (resume: () => void) => void;
+  /** Calls back after a pause, or at 0 in the event loop's next turn. With it, a tenant's costly requests take turns. */
+  nextTurn?: (resume: () => void, pauseMs: number) => void;
   /** Fetches JSON Web Key Sets. Without it, the engine opens no connection and believes no token. */
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
   /** Replaces the verification of JWTs, for explaining a request. Never for one that is enforced. */

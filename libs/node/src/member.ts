@@ -25,7 +25,7 @@ export type MemberOptions = Omit<Member, 'engine'> &
 export function createMember({ trustedProxies, clientIpHeader, fetch, ...member }: MemberOptions): Member {
   const { limiter, location, log } = member;
   const engine = createEngine({
-    nextTurn: setImmediate,
+    nextTurn: (resume, pauseMs) => (pauseMs > 0 ? setTimeout(resume, pauseMs) : setImmediate(resume)),
     limiter,
     location,
     trustedProxies,

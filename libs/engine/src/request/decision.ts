@@ -3,6 +3,7 @@ import type { RequestContext } from './context';
 import type { ActiveRule, Decision, Service, LimitStatus, Stats } from '../types';
 
 export const ALLOWED: Verdict = { outcome: 'allowed', delayMs: 0 };
+export const OVERLOADED: Verdict = { outcome: 'overloaded', delayMs: 0 };
 
 const NO_LIMITS: readonly LimitStatus[] = [];
 

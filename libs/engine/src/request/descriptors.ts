@@ -7,7 +7,7 @@ import { claimsOf } from './claims';
 import { RequestContext } from './context';
 import { costOf } from './costs';
 import { instancesInTurn, take } from './decide';
-import { ALLOWED, countOutcome, decisionOf, refuses, type Counted } from './decision';
+import { ALLOWED, countOutcome, decisionOf, OVERLOADED, refuses, type Counted } from './decision';
 import { DescriptorSet } from './descriptor-entries';
 import type { Pipeline } from './pipeline';
 import { SkippedRules } from './skipped-rules';
@@ -46,7 +46,8 @@ export class DescriptorCall {
   decide(timeoutMs?: number): Eventually<Decision[]> {
     const { turns } = this.pipeline;
     const { tenant } = this.service.config;
-    if (turns.isWaiting(tenant)) return turns.enqueue(tenant, () => this.decide(timeoutMs));
+    if (turns.isWaiting(tenant))
+      return turns.enqueue(tenant, () => this.decide(timeoutMs)) ?? this.turnAway();
     const waits = this.contexts
       .map((context) => this.pipeline.identifyAndMatch(context))
       .filter((wait) => wait !== undefined);
@@ -56,6 +57,11 @@ export class DescriptorCall {
         ? this.check(timeoutMs)
         : this.checkAndCharge(timeoutMs);
     });
+  }
+
+  private turnAway(): Decision[] {
+    countOutcome(this.service, OVERLOADED.outcome, { matches: [], statuses: [] });
+    return this.contexts.map((context) => decisionOf(context, OVERLOADED));
   }
 
   private claim(): void {

@@ -7,7 +7,7 @@ import { claimsOf } from './claims';
 import type { RequestContext } from './context';
 import { REQUESTS, statedUnits } from './costs';
 import { decide } from './decide';
-import { ALLOWED, countOutcome, decisionOf } from './decision';
+import { ALLOWED, countOutcome, decisionOf, OVERLOADED } from './decision';
 import { identify } from './identify';
 import { match } from './match';
 import type { Turns } from './turns';
@@ -28,7 +28,10 @@ export class Pipeline {
   /** Stays synchronous unless a JWT has to be verified, Redis asked or a turn awaited. */
   check(context: RequestContext, isUp?: IsUp): Decision | Promise<Decision> {
     const { tenant } = context.service.config;
-    if (this.turns.isWaiting(tenant)) return this.turns.enqueue(tenant, () => this.check(context, isUp));
+    if (this.turns.isWaiting(tenant))
+      return (
+        this.turns.enqueue(tenant, () => this.check(context, isUp)) ?? this.conclude(context, OVERLOADED)
+      );
     const identifying = identify(context, this.customers);
     return identifying
       ? identifying.then(() => this.matchAndDecide(context, isUp))
@@ -38,7 +41,8 @@ export class Pipeline {
   /** Records the costs that the request states, into debt if need be. */
   async charge(context: RequestContext, id?: string): Promise<Decision> {
     const { tenant } = context.service.config;
-    if (this.turns.isWaiting(tenant)) return this.turns.enqueue(tenant, () => this.charge(context, id));
+    if (this.turns.isWaiting(tenant))
+      return this.turns.enqueue(tenant, () => this.charge(context, id)) ?? decisionOf(context, OVERLOADED);
     await this.identifyAndMatch(context);
     this.noteUnmatchedUnits(context);
     context.statuses = claimsOf(context, context.matches, context.upstreams[0]);

@@ -4,15 +4,17 @@ const rules = (count, more = {}) =>
   Array.from({ length: count }, (_, index) => ({ name: `r${index}`, by: 'ip', limit: '3/min', ...more }));
 
 function start() {
-  const turns = [];
-  const { engine } = startEngine([], { nextTurn: (resume) => turns.push(resume) });
+  const [turns, pauses] = [[], []];
+  const { engine } = startEngine([], {
+    nextTurn: (resume, pauseMs) => turns.push(resume) && pauses.push(pauseMs),
+  });
   engine.configure([
     configOf({ rules: rules(101, { match: { path: '/costly' } }) }, 'large'),
     configOf({ rules: rules(1) }, 'small'),
   ]);
   const send = (tenant, target = '/costly') =>
     engine.decide(engine.service(`${tenant}/shop`), requestOf({ target }));
-  return { engine, turns, send, allowed: () => engine.service('large/shop').stats.allowed };
+  return { engine, turns, pauses, send, allowed: () => engine.service('large/shop').stats.allowed };
 }
 
 test("a tenant's costly requests are decided one a turn, in order, and another tenant's at once", async () => {
@@ -48,4 +50,23 @@ test("charges and Envoy's calls wait their turn too", async () => {
   expect([(await charged).limits[0].remaining, allowed()]).toEqual([2, 1]);
   turns.shift()();
   expect((await checked)[0].limits[0].remaining).toBe(1);
+});
+
+test('a tenant pauses only while another has traffic', () => {
+  const { turns, pauses, send } = start();
+  for (const tenant of ['large', 'large', 'large', 'small']) void send(tenant);
+  turns.shift()();
+  turns.shift()();
+  expect(pauses).toEqual([0, 101 / 50, 0]);
+});
+
+test('past 10,000 waiting requests, their tenant alone is turned away', () => {
+  const { engine, send } = start();
+  for (let sent = 0; sent <= 10_000; sent++) void send('large');
+  const [descriptor] = engine.decideTogether(engine.service('large/shop'), [requestOf()]);
+  expect([send('large'), descriptor, send('small')].map(({ outcome }) => outcome)).toEqual([
+    'overloaded',
+    'overloaded',
+    'allowed',
+  ]);
 });
