@@ -53,16 +53,20 @@ export class BucketState extends CounterState {
 
   /**
    * Had the units never been spent, the bucket might have been full for a while, and its refill lost. So no more comes
-   * back than the lowest that the level can have been since.
+   * back than the lowest that the level can have been since. Use beyond a lowered burst goes first.
    */
-  refund(units: number, mark: number, ageMs: number): void {
+  refund(units: number, mark: number, ageMs: number, paidAmount: number): void {
     const { delays, spec } = this.params;
     const weight = units * spec.windowMs;
-    const refilled = ageMs * this.amount;
+    const refilled = ageMs * Math.max(this.amount, paidAmount);
     // Requests that queued later keep their times, so a place from the middle would be given out on top of theirs.
     if (delays && this.mark() - (mark - refilled) > spec.windowMs / 2) return;
     const credit = Math.min(weight, Math.max(weight, mark - this.returned) - refilled);
-    if (credit > 0) this.add(-credit / spec.windowMs);
+    if (credit <= 0) return;
+    const fromExcess = Math.min(credit, this.excess);
+    this.excess -= fromExcess;
+    this.returned += fromExcess;
+    this.add((fromExcess - credit) / spec.windowMs);
   }
 
   override delayMs(): number {

@@ -23,8 +23,8 @@ export abstract class CounterState {
   abstract add(units: number): void;
   /** Identifies the latest `add`, so that `refund` can tell later whether its units still count. */
   abstract mark(): number;
-  /** Gives back units that were added `ageMs` ago, as far as they still count. */
-  abstract refund(units: number, mark: number, ageMs: number): void;
+  /** Gives back units that were added `ageMs` ago under a limit of `paidAmount`, as far as they still count. */
+  abstract refund(units: number, mark: number, ageMs: number, paidAmount: number): void;
   /** The time from which this state equals a new one, and can be dropped. */
   abstract expiresAt(): number;
   abstract save(): number[];

@@ -37,7 +37,8 @@ export function refund(local: LocalClaim, now: number, paidAgoMs: number): void 
   if (!local.spent) return;
   local.spent = false;
   local.state.advanceTo(now);
-  local.state.refund(local.claim.cost, local.mark, Math.max(now - local.spentAt, paidAgoMs));
+  const ageMs = Math.max(now - local.spentAt, paidAgoMs);
+  local.state.refund(local.claim.cost, local.mark, ageMs, local.params.spec.amount);
 }
 
 /** Writes what is left into the claim. */

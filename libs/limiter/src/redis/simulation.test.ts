@@ -189,9 +189,9 @@ describe('the checks notice a planted fault', () => {
   );
 
   test('a late return credited in full', async () => {
-    await expect(returnLate(plant('lowest - age * params.amount', 'weight'))).rejects.toThrow(
-      'Over the limit',
-    );
+    await expect(
+      returnLate(plant('lowest - age * max(params.amount, paidAmount)', 'weight')),
+    ).rejects.toThrow('Over the limit');
   });
 
   test('a refund to a window that did not pay', async () => {
@@ -201,7 +201,7 @@ describe('the checks notice a planted fault', () => {
   });
 
   test('returns that are dropped', async () => {
-    const edit = plant('params.algorithm.giveBack(state, params, units, paidAt, mark)', '');
+    const edit = plant('params.algorithm.giveBack(state, params, units, paidAt, mark, paidAmount)', '');
     expect(await unitsLost('token-bucket', { edit })).toBeGreaterThan(0);
   });
 

@@ -52,9 +52,10 @@ export class Payment<Counter extends WriteTarget = WriteTarget> {
   /** `onDone` is called once the units are back, or it is clear that they won't be soon. */
   giveBack(units: number, refunds: number, onDone?: () => void): void {
     const { counter, limit, paidAt, mark } = this;
+    const kind = refunds > 0 ? 'refund' : 'giveBack';
     new SingleWrite(
       counter,
-      { kind: refunds > 0 ? 'refund' : 'giveBack', key: counter.key, limit, units, paidAt, mark },
+      { kind, key: counter.key, limit, units, paidAt, mark, paidAmount: limit.spec.amount },
       { charges: refunds, onEnd: onDone, onDelay: onDone },
     ).start();
   }

@@ -40,8 +40,8 @@ export class Charges {
       units += counter.fallback?.settlement?.reduce(-units) ?? 0;
     const operation: RedisOperation =
       idKey === undefined
-        ? { kind: 'charge', key, limit, units }
-        : { kind: 'chargeOnce', key, limit, units, idKey, idTtlMs };
+        ? { kind: 'charge', key, limit, units, isLate: false }
+        : { kind: 'chargeOnce', key, limit, units, idKey, idTtlMs, isLate: false };
 
     return new Promise((resolve) => {
       new SingleWrite(counter, operation, {
@@ -97,7 +97,7 @@ export class ChargeSum extends Write<ChargeTarget> {
     const { counter, units } = this;
     this.stopSumming();
     this.limit = counter.limit;
-    return { kind: 'charge', key: counter.key, limit: this.limit, units };
+    return { kind: 'charge', key: counter.key, limit: this.limit, units, isLate: this.isLate };
   }
 
   onDelay(): void {

@@ -47,7 +47,7 @@ export class Settlement extends Write<SettlementTarget> {
     else
       new SingleWrite(
         counter,
-        { kind: 'refund', key: counter.key, limit, units, ...payment },
+        { kind: 'refund', key: counter.key, limit, units, paidAmount: limit.spec.amount, ...payment },
         { charges: 1 },
       ).start();
   }

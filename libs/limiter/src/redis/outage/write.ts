@@ -17,6 +17,8 @@ export abstract class Write<Target extends WriteTarget = WriteTarget> implements
   readonly tenant: string;
   /** How many charges or refunds are dropped if this write is. */
   charges = 0;
+  /** Whether it has had to wait for Redis to come back. */
+  protected isLate = false;
 
   constructor(
     protected readonly counter: Target,
@@ -48,6 +50,7 @@ export abstract class Write<Target extends WriteTarget = WriteTarget> implements
 
   onFailure(failure: Failure): void {
     const { breaker } = this.counter;
+    this.isLate = true;
     if (this.maySendAgain(failure) && breaker.postpone(this, this.resumeSumming() ? undefined : this.limit))
       return this.onDelay();
     if (failure !== 'ran') this.countDropped(this.charges);
@@ -90,8 +93,12 @@ export class SingleWrite extends Write {
     this.charges = callbacks.charges ?? 0;
   }
 
+  /** A return, or a charge that is late, goes under the latest limit that the worker has seen for the counter. */
   prepare(): RedisOperation {
-    return this.operation;
+    const { operation, isLate } = this;
+    if ('isLate' in operation && !isLate) return operation;
+    const limit = (this.limit = this.counter.limit);
+    return 'isLate' in operation ? { ...operation, limit, isLate } : { ...operation, limit };
   }
 
   onDelay(): void {

@@ -84,10 +84,12 @@ function writeArguments(view: DataView, at: number, operation: RedisOperation): 
     case 'take':
       return writeThree(view, at, operation.needs, operation.maxLease, operation.minLease);
     case 'chargeOnce':
-      return writeThree(view, at, operation.idTtlMs, 0, 0);
+      return writeThree(view, at, operation.idTtlMs, Number(operation.isLate), 0);
+    case 'charge':
+      return writeThree(view, at, 0, Number(operation.isLate), 0);
     case 'giveBack':
     case 'refund':
-      return writeThree(view, at, operation.paidAt, operation.mark, 0);
+      return writeThree(view, at, operation.paidAt, operation.mark, operation.paidAmount);
     default:
       return writeThree(view, at, 0, 0, 0);
   }

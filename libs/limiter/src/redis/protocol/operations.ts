@@ -31,13 +31,20 @@ export interface TakeOperation extends OnCounter {
   withNext: boolean;
 }
 
-/** `charge` spends into debt, or credits negative units. `settle` spends only down to empty. `reset` deletes the counter. */
+/** `settle` spends only down to empty, and is always late. `reset` deletes the counter. */
 interface PlainOperation extends OnCounter {
-  readonly kind: 'charge' | 'settle' | 'reset';
+  readonly kind: 'settle' | 'reset';
+}
+
+/** Spends into debt, or credits negative units. */
+interface ChargeOperation extends OnCounter {
+  readonly kind: 'charge';
+  /** It has waited out an outage, so its limit may be out of date, and must not make a bucket refill faster. */
+  readonly isLate: boolean;
 }
 
 /** A charge that is skipped if `idKey` exists, and otherwise creates it. */
-interface ChargeOnceOperation extends OnCounter {
+interface ChargeOnceOperation extends Omit<ChargeOperation, 'kind'> {
   readonly kind: 'chargeOnce';
   readonly idKey: string;
   readonly idTtlMs: number;
@@ -46,16 +53,20 @@ interface ChargeOnceOperation extends OnCounter {
 /**
  * Returns spent units, as far as they still count. `giveBack` is for units that no request used. `refund` is for those
  * of an allowed request, and differs only for a leaky bucket, where later requests may have queued behind it.
+ * Neither changes the limit that the counter is stored under.
  */
 interface ReturnOperation extends OnCounter {
   readonly kind: 'giveBack' | 'refund';
   /** The `redisTime` and `mark` of the result that spent the units. */
   readonly paidAt: number;
   readonly mark: number;
+  /** The amount of the limit that they were spent under. */
+  readonly paidAmount: number;
 }
 
 /** One thing that the script does to one counter. */
-export type RedisOperation = TakeOperation | PlainOperation | ChargeOnceOperation | ReturnOperation;
+export type RedisOperation =
+  TakeOperation | PlainOperation | ChargeOperation | ChargeOnceOperation | ReturnOperation;
 
 /** The result of one operation. The object is reused for the next, so copy what must be kept. */
 export interface OperationResult {

@@ -31,7 +31,7 @@ local states, replyLength = {}, 2
 
 -- Limits of different amounts may share a counter, even within a batch.
 local function changeLimit(state, params)
-  if params.algorithm == Bucket then Bucket.changeLimit(state, params) end
+  params.algorithm.changeLimit(state, params)
   state.params = params
 end
 
@@ -99,10 +99,18 @@ local function takeTogether(state, params, cost, needs, maxLease, minLease, isLa
   request, requestRefused = nil, false
 end
 
-local function giveBack(state, params, units, paidAt, mark, isRefund)
+local function copyOf(fields)
+  local copy = {}
+  for name, value in pairs(fields) do copy[name] = value end
+  return copy
+end
+
+-- The limit may have changed since the units were paid, so a return leaves the counter under the one that it has.
+local function giveBack(state, units, paidAt, mark, paidAmount, isRefund)
+  local params = state.params
   -- Requests that queued later keep their times, so a place from the middle would be given out on top of theirs.
   if isRefund and params.delays and Bucket.hasQueuedSince(state, params, paidAt, mark) then return end
-  params.algorithm.giveBack(state, params, units, paidAt, mark)
+  params.algorithm.giveBack(state, params, units, paidAt, mark, paidAmount)
   state.changed = true
 end
 
@@ -113,12 +121,19 @@ while position <= #batch do
   keyIndex = keyIndex + 1
   local params, key = limits[limitIndex], keys[keyIndex]
   local state = states[key]
+  local isReturn = opcode == GIVE_BACK or opcode == REFUND
+  local isLate = opcode == SETTLE or (opcode == CHARGE or opcode == CHARGE_ONCE) and arg2 == 1
+  local keepsLimit = isReturn or isLate
   if not state then
-    state = params.algorithm.load(stored[keyIndex], params, key)
+    state = params.algorithm.load(stored[keyIndex], keepsLimit and copyOf(params) or params, key, keepsLimit)
     states[key] = state
-  elseif state.params ~= params then
-    changeLimit(state, params)
   end
+  -- Of a late write's limit and the counter's, either may be the newer. The slower refill creates no allowance.
+  if isLate and state.params.amount < params.amount and params.algorithm == Bucket then
+    params = copyOf(params)
+    params.amount = state.params.amount
+  end
+  if state.params ~= params and not isReturn then changeLimit(state, params) end
 
   if opcode <= TAKE_WITH_NEXT then
     local needs, maxLease, minLease = arg1, arg2, arg3
@@ -139,9 +154,11 @@ while position <= #batch do
       local room = max(0, params.algorithm.room(state, params))
       add(state, params, min(units, room))
       if units <= room then status = SPENT end
-    elseif opcode == GIVE_BACK or opcode == REFUND then
-      local paidAt, mark = arg1, arg2
-      giveBack(state, params, units, paidAt, mark, opcode == REFUND)
+    elseif isReturn then
+      giveBack(state, units, arg1, arg2, arg3, opcode == REFUND)
+      -- The worker reads the result by its own limit.
+      state = copyOf(state)
+      changeLimit(state, params)
     elseif opcode == RESET then
       call('DEL', key)
       state = params.algorithm.load(false, params, key)

@@ -16,7 +16,8 @@ local function carryOver(state, amount, capacity, params)
   state.changed = state.changed or total > 0
 end
 
-function Bucket.load(stored, params)
+-- With `keepsLimit`, `params` is a copy that takes on the stored amount and capacity.
+function Bucket.load(stored, params, _, keepsLimit)
   local state = { params = params, level = 0, pending = 0, changed = false }
   if not stored then return state end
   local level, at, amount, capacity, excess
@@ -27,6 +28,7 @@ function Bucket.load(stored, params)
   else
     level, at, amount, capacity, state.returned, excess, state.excessAmount = decode(BUCKET_EXCESS, stored)
   end
+  if keepsLimit then params.amount, params.capacity = amount, capacity end
   local elapsed = now - at
   -- The clock has gone back, as after a failover to a server that is behind. Refilling goes on from the new time.
   if elapsed < 0 then
@@ -73,12 +75,17 @@ end
 
 -- Had the units never been spent, the bucket might have been full for a while, and its refill lost. So no more comes
 -- back than the lowest that the level can have been since. The mark tells that while `returned` is sure to be whole.
-function Bucket.giveBack(state, params, units, paidAt, mark)
+function Bucket.giveBack(state, params, units, paidAt, mark, paidAmount)
   local age = max(0, now - paidAt)
   local weight = units * params.windowMs
   local lowest = weight
   if age < RETURNED_TTL_MS then lowest = max(weight, mark - (state.returned or 0)) end
-  local credit = min(weight, lowest - age * params.amount)
+  local credit = min(weight, lowest - age * max(params.amount, paidAmount))
+  if credit > 0 and state.excess then
+    local part = min(credit, state.excess)
+    credit, state.returned = credit - part, (state.returned or 0) + part
+    state.excess = state.excess > part and state.excess - part or nil
+  end
   if credit > 0 then Bucket.add(state, params, -credit / params.windowMs) end
 end
 

@@ -68,6 +68,8 @@ function Log.load(_, params, key)
   return state
 end
 
+function Log.changeLimit() end
+
 function Log.room(state, params)
   if not state.oldest then return params.capacity end
   return params.capacity - (state.newest.total - state.oldest.total + state.oldest.units)

@@ -46,18 +46,27 @@ local function stepBackTo(state, params, current)
   state.changed = true
 end
 
-function Window.load(stored, params)
+function Window.changeLimit(state, params)
   local index = currentWindow(params)
-  local state = { params = params, index = index, used = 0, debt = 0, previous = 0, pending = 0, changed = false }
-  if not stored then return state end
-  state.index, state.used, state.debt, state.previous = decode(WINDOW, stored)
   local passed = index - state.index
+  if state.isAsStored then state.isAsStored = nil end
   if passed > 0 then
     state.used, state.previous = usedIn(state, params, passed), usedBefore(state, params, passed)
     state.index, state.debt, state.changed = index, max(0, state.used - params.capacity), true
   elseif passed < 0 then
     stepBackTo(state, params, index)
   end
+end
+
+-- No limit is stored, and moving on to the current window takes one. So `keepsLimit` leaves that to the next operation.
+function Window.load(stored, params, _, keepsLimit)
+  local state = { params = params, index = 0, used = 0, debt = 0, previous = 0, pending = 0, changed = false }
+  if not stored then
+    state.index = currentWindow(params)
+    return state
+  end
+  state.index, state.used, state.debt, state.previous = decode(WINDOW, stored)
+  if keepsLimit then state.isAsStored = true else Window.changeLimit(state, params) end
   return state
 end
 
@@ -94,6 +103,7 @@ end
 
 -- Units go back only to the window that paid them.
 function Window.giveBack(state, params, units, _, index)
+  if state.debt > 0 and state.index < currentWindow(params) then return end
   if index == state.index then
     Window.add(state, params, -min(units, state.used))
   elseif index == state.index - 1 then
@@ -102,7 +112,8 @@ function Window.giveBack(state, params, units, _, index)
 end
 
 function Window.save(state, params, key)
-  local windows = (params.sliding and 2 or 1) + ceil(carry(state, params) / params.capacity)
   local value = encode(WINDOW, state.index, state.used, state.debt, state.previous)
+  if state.isAsStored then return call('SET', key, value, 'KEEPTTL') end
+  local windows = (params.sliding and 2 or 1) + ceil(carry(state, params) / params.capacity)
   call('SET', key, value, 'PXAT', format('%d', startOf(params, state.index + windows)))
 end
