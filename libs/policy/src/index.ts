@@ -7,6 +7,7 @@ export { diffDocuments } from './changes/diff';
 export { mergeDocuments } from './changes/merge';
 export { sameDocument } from './changes/same';
 export { checkDocument, checkStoredDocument, type CheckedDocument } from './document/check';
+export { addedWarnings } from './document/warnings';
 export {
   describeAudience,
   describeDuration,

@@ -55,7 +55,6 @@ function LiveBadge({ service: { liveVersion, retiredAt } }: { service: ServiceDe
 function Actions({ service }: { service: ServiceDetail }): ReactNode {
   const { whyNot } = useSession();
   const ref = useServiceRef();
-  const live = service.liveVersion !== null;
   return (
     <>
       <RetireButton service={service} />

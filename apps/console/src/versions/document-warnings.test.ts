@@ -13,4 +13,8 @@ test('a reviewer is warned of what the change brings about, and not of what was 
     expect.stringMatching(/^search › by: .*invented/),
   ]);
   expect(warningsFor(byKey('maps', 'search'), byKey('search'))).toEqual(['A cut']);
+  expect(warningsFor(byKey('maps'), byKey('maps', 'search'))).toEqual([
+    'A cut',
+    expect.stringMatching(/^search › by: .*requests\.$/),
+  ]);
 });

@@ -114,7 +114,7 @@ describe('warnings', () => {
   test.each(['apiKey', 'account', 'header:x-team'])('rules by %s get one warning for the document', (by) => {
     const rules = Array.from({ length: 50 }, (_, index) => ({ ...byKey, by, name: `r${index}` }));
     expect(checkDocument({ service: 'shop', rules }).warnings).toEqual([
-      { path: 'rules[0].by', message: expect.stringMatching(/invented .* "r0" and 49 more/) },
+      { path: 'rules[0].by', message: expect.stringMatching(/invented .* 49 more places/) },
     ]);
     expect(warningsOf([...rules, rule()])).toEqual([]);
   });

@@ -11,24 +11,27 @@ import type { MatchDocument, QuotaDocument, RuleDocument } from './schema';
 const MAX_GUARD_SEGMENTS = 32;
 const ANY_METHOD = '*';
 
-/** One warning for the document, at the first rule without a guard: one rule by ip can fix them all. */
-export function inventedKeysWarning({ rules, pathPrefix }: QuotaDocument): DocumentIssue | undefined {
-  const escapable = rules.filter(({ by }) =>
-    listOf(by).some((source) => /^(apiKey|account|header:)/.test(source)),
-  );
-  if (escapable.length === 0) return undefined;
+// It names no rule, so that a document shows it once: one rule by ip can fix them all.
+const MESSAGE =
+  "Weir doesn't check keys, so each invented value gets its own allowance. Add a rule by ip or all over the same requests.";
+
+export function* inventedKeysWarnings({ rules, pathPrefix }: QuotaDocument): Generator<DocumentIssue> {
+  if (!rules.some(isEscapable)) return;
   const guards = new Guards(rules.filter(isGuard));
   const everyPath = { ...parsePathPattern(pathPrefix ?? '/'), rest: true };
-  const [first, ...others] = escapable.filter(
-    ({ match = {} }) =>
-      !guards.cover(match, match.path === undefined ? everyPath : parsePathPattern(match.path)),
-  );
-  if (!first) return undefined;
-  const more = others.length > 0 ? ` and ${others.length.toLocaleString('en-US')} more` : '';
-  return {
-    path: ['rules', rules.indexOf(first), 'by'],
-    message: `Weir doesn't check keys, so each invented value gets its own allowance of "${first.name}"${more}. Add a rule by ip or all over the same requests.`,
-  };
+  for (const [index, rule] of rules.entries()) {
+    const { match = {} } = rule;
+    if (
+      !isEscapable(rule) ||
+      guards.cover(match, match.path === undefined ? everyPath : parsePathPattern(match.path))
+    )
+      continue;
+    yield { path: ['rules', index, 'by'], message: MESSAGE };
+  }
+}
+
+function isEscapable({ by }: RuleDocument): boolean {
+  return listOf(by).some((source) => /^(apiKey|account|header:)/.test(source));
 }
 
 function isGuard({ mode, limit, by }: RuleDocument): boolean {

@@ -1,16 +1,32 @@
 // What is valid, but probably not what its author meant.
 import { parsePathPattern, type PathPattern } from '../matching';
 import { listOf } from '../values/parsed';
-import { inventedKeysWarning } from './invented-keys';
-import { MAX_PROBLEMS, type DocumentIssue } from './problem';
+import { inventedKeysWarnings } from './invented-keys';
+import { MAX_PROBLEMS, toProblem, type DocumentIssue, type Problem } from './problem';
 import { hasBurst } from './resolve';
 import { ruleDefaults, type QuotaDocument, type RuleDocument } from './schema';
 import { strayCallers } from './stray-callers';
 
-/** A warning that holds in several places is given once, at the first, with a count of the others. */
 export function warnings(document: QuotaDocument): DocumentIssue[] {
+  return folded(everyWarning(document));
+}
+
+/** The warnings of `after` that don't hold for `before`. A rule is known by its name, wherever it has moved. */
+export function addedWarnings(before: QuotaDocument | undefined, after: QuotaDocument): Problem[] {
+  const keyOf = (
+    { path: [field, index, ...rest], message }: DocumentIssue,
+    { rules }: QuotaDocument,
+  ): string => JSON.stringify([field, field === 'rules' ? rules[Number(index)]?.name : index, rest, message]);
+  const known = new Set(before && [...everyWarning(before)].map((warning) => keyOf(warning, before)));
+  return folded([...everyWarning(after)].filter((warning) => !known.has(keyOf(warning, after)))).map(
+    toProblem,
+  );
+}
+
+/** A warning that holds in several places is given once, at the first, with a count of the others. */
+function folded(all: Iterable<DocumentIssue>): DocumentIssue[] {
   const byMessage = new Map<string, { first: DocumentIssue; others: number }>();
-  for (const warning of everyWarning(document)) {
+  for (const warning of all) {
     const earlier = byMessage.get(warning.message);
     if (earlier) earlier.others++;
     else byMessage.set(warning.message, { first: warning, others: 0 });
@@ -37,8 +53,7 @@ function* everyWarning(document: QuotaDocument): Generator<DocumentIssue> {
       yield { path: ['rules', index, ...path], message };
     }
   }
-  const inventedKeys = inventedKeysWarning(document);
-  if (inventedKeys) yield inventedKeys;
+  yield* inventedKeysWarnings(document);
   yield* strayCallers(document);
 }
 
