@@ -33,6 +33,12 @@ test('nothing is served after a request that closes the connection', async () =>
   expect(http.requestCount).toBe(1);
 });
 
+test('a 417 for an upload closes the connection, since the client may send the body or not', async () => {
+  const { open } = await startServer(echo);
+  const head = 'POST / HTTP/1.1\r\nExpect: 100-continue, more\r\nContent-Length: 1\r\n\r\n';
+  expect(statusesIn(await (await open(`${head}A${last}`)).closed)).toEqual([417]);
+});
+
 test('HTTP/1.0 keeps its connection only if it asks, and is never told to continue', async () => {
   const { open } = await startServer(echo);
   const kept =

@@ -134,8 +134,13 @@ export class ServerConnection implements StreamTransport, Expiring {
     this.await('nothing', Infinity);
     this.body.begin(head.framing);
     const stream = (this.stream = new ServerStream(head, this));
-    if (head.expectation === undefined || head.expectation === '100-continue') this.context.onRequest(stream);
-    else stream.answer(unmetExpectation);
+    if (head.expectation === undefined || head.expectation === '100-continue') {
+      this.context.onRequest(stream);
+    } else {
+      // The client may send its body or not, so the next request's start is unknown.
+      if (head.framing !== 0) stream.keepAlive = false;
+      stream.answer(unmetExpectation);
+    }
     return true;
   }
 
