@@ -75,6 +75,17 @@ test.each([
   expect([client.statuses(), upstream.seen]).toEqual([[400], []]);
 });
 
+test('an empty body keeps its length, which the client may have signed', async () => {
+  const upstream = await recordingUpstream();
+  const proxy = await startProxy({ upstream: upstream.url });
+  const sized = get('/', 'Content-Length: 0\r\n');
+  const requests = [sized.replace('GET', 'DELETE'), sized.replace('GET', 'POST'), sized];
+  await (
+    await rawClient(proxy.port, requests.join('') + get('/', 'Connection: close\r\n'))
+  ).closed;
+  expect(upstream.seen.map(({ headers }) => headers['content-length'])).toEqual(['0', '0', '0', undefined]);
+});
+
 const inChunks = (size) => `HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n${size}\r\nok\r\n0\r\n\r\n`;
 
 test.each([

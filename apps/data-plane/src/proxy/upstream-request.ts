@@ -184,7 +184,11 @@ export class UpstreamRequest implements ResponseHandler, BodySink {
     const host = (policy.preserveHost && request.header('host')) || instance.host;
     const headers = upstreamHeaders(request, policy, proxy);
     const target = resolveDotSegments(request.target);
-    link.connection.send({ method: request.method, target, host, headers, framing, upgrade }, this);
+    const hasEmptyBody = framing === 0 && request.fields.names.includes('content-length');
+    link.connection.send(
+      { method: request.method, target, host, headers, framing, hasEmptyBody, upgrade },
+      this,
+    );
     if (framing === 0) this.awaitUpstream(now);
     else this.body.readBody(this);
   }

@@ -16,6 +16,8 @@ export interface OutgoingRequest {
   readonly headers: HeaderLines;
   /** Unless it is 0, `write`s and an `end` follow. */
   readonly framing: number | 'chunked';
+  /** Writes `Content-Length: 0` whatever the method. */
+  readonly hasEmptyBody?: boolean;
   /** The protocol to ask for, in lower case. After a 101, both bodies are that protocol's bytes. */
   readonly upgrade?: string;
 }
@@ -98,7 +100,7 @@ export class ClientConnection {
   }
 
   send(request: OutgoingRequest, handler: ResponseHandler): void {
-    const { method, target, host, headers, framing, upgrade } = request;
+    const { method, target, host, headers, framing, hasEmptyBody, upgrade } = request;
     this.handler = handler;
     this.method = method;
     this.upgrade = upgrade;
@@ -110,7 +112,7 @@ export class ClientConnection {
     let lines = `${method} ${target} HTTP/1.1\r\nHost: ${host}\r\n${headers}`;
     if (upgrade !== undefined) lines += `Connection: Upgrade\r\nUpgrade: ${upgrade}\r\n`;
     if (framing === 'chunked') lines += CHUNKED_LINE;
-    else if (framing > 0 || method === 'POST' || method === 'PUT' || method === 'PATCH') {
+    else if (framing > 0 || hasEmptyBody || method === 'POST' || method === 'PUT' || method === 'PATCH') {
       lines += `Content-Length: ${framing}\r\n`;
     }
     this.writer.writeText(`${lines}\r\n`);
