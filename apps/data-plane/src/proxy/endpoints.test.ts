@@ -12,7 +12,7 @@ afterEach(() => jest.restoreAllMocks());
 
 // Other systems give loopback one address only.
 onLinux("an upstream's name", () => {
-  async function start(addresses) {
+  async function start(addresses, document = {}) {
     const port = await freePort();
     const servers = {};
     const broken = new Set();
@@ -27,7 +27,7 @@ onLinux("an upstream's name", () => {
       if (dns.error) throw Object.assign(new Error(dns.error), { code: dns.error });
       return dns.addresses;
     };
-    const proxy = await startProxy({ upstream: `http://api.test:${port}` }, { lookUp });
+    const proxy = await startProxy({ upstream: `http://api.test:${port}`, ...document }, { lookUp });
     async function answers(count) {
       const all = [];
       while (all.length < count) all.push(await proxy.call('/', { method: 'POST', body: 'data' }));
@@ -83,8 +83,20 @@ onLinux("an upstream's name", () => {
     expect(await answers(6)).toContain(B);
   });
 
+  test('is reached after a restart, while the resolver hangs', async () => {
+    const { answers, servers, dns } = await start([A], { upstreamTimeout: '1s' });
+    await answers(1);
+    servers[A].stop();
+    dns.addresses = new Promise(() => {});
+    await waitFor('a refused connection', async () => (await answers(1)) && dns.lookUps > 1);
+    const answer = (_request, response) => response.setHeader('Connection', 'close').end('back');
+    await serve(createServer(answer), servers[A].port, A);
+    expect(await answers(2)).toEqual(['back', 'back']);
+  });
+
   test.each([
     ['EAI_AGAIN', A],
+    ['EMFILE', A],
     ['ENOTFOUND', 502],
   ])('after %s gives %s', async (code, expected) => {
     const { answers, dns } = await start([A]);

@@ -1,4 +1,5 @@
 import { performance } from 'node:perf_hooks';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ClientConnection, ConnectionPool } from '@weir/http';
 import { ConnectTimeout, type Egress } from '../egress';
 
@@ -51,8 +52,7 @@ export class Endpoints {
     const { turn, isStale } = this;
     let order: Endpoint[] = [];
     const addresses = async (): Promise<string[]> => {
-      if (this.isStale)
-        await this.lookUp().catch((error: Error) => this.list.length || Promise.reject(error));
+      if (this.isStale) await this.awaitLookUp(timeoutMs / 2);
       order = this.inOrderFrom(turn);
       return order.map(({ address }) => address);
     };
@@ -62,6 +62,7 @@ export class Endpoints {
       );
       const endpoint = order.find(({ address }) => address === connection.socket.remoteAddress) ?? order[0]!;
       if (endpoint !== order[0]) order[0]!.rest();
+      this.isStale = this.list.length === 0;
       return { connection, endpoint };
     } catch (error) {
       this.isStale = true;
@@ -100,6 +101,13 @@ export class Endpoints {
     return [first!, ...others.sort((one, other) => one.restsUntil - other.restsUntil)];
   }
 
+  /** Where addresses are known, a resolver that hangs must leave time to try them. */
+  private async awaitLookUp(patienceMs: number): Promise<void> {
+    const lookedUp = this.lookUp().catch((error: Error) => this.list.length || Promise.reject(error));
+    if (this.list.length > 0) await Promise.race([lookedUp, sleep(patienceMs, undefined, { ref: false })]);
+    else await lookedUp;
+  }
+
   /** While the resolver is away, the last addresses stay in use. */
   private lookUp(): Promise<void> {
     this.lookUpAt = performance.now() + LOOK_UP_EVERY_MS;
@@ -108,7 +116,8 @@ export class Endpoints {
       .then(
         (addresses) => this.use(addresses),
         (error: NodeJS.ErrnoException) => {
-          if (error.code !== 'EAI_AGAIN') this.use([]);
+          // The name is gone, or the guard, whose errors have no code, refuses all its addresses.
+          if (error.code === 'ENOTFOUND' || error.code === undefined) this.use([]);
           throw error;
         },
       )
