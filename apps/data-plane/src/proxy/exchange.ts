@@ -97,7 +97,10 @@ export class Exchange implements InFlightRequest, StreamObserver, UpstreamObserv
 
   onInterimResponse({ status, fields }: ResponseHead): void {
     // A client that waited for a 100 has had it from Weir.
-    if (status !== 100) this.stream.writeInterim(status, endToEnd(fields));
+    if (status !== 100) {
+      const publicFields = withPublicOrigin(fields, this.request, this.decision.upstreams, this.proxy);
+      this.stream.writeInterim(status, endToEnd(publicFields));
+    }
     this.keepPace();
   }
 

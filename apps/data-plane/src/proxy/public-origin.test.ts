@@ -1,5 +1,7 @@
+import { Fields, HttpRequest } from '@weir/http';
 import { startNginx } from '@weir/testing';
-import { httpUpstream, startProxy } from './test/harness';
+import { withPublicOrigin } from './public-origin';
+import { get, httpUpstream, rawClient, startProxy } from './test/harness';
 
 const host = 'shop.test:8443';
 
@@ -37,6 +39,7 @@ test.each([
   ['refresh', '5; URL="http://OWN/a"', `5; URL="http://${host}/a"`],
   ['link', '<http://OWN/2>; rel=next, <http://OWN/9>', `<http://${host}/2>; rel=next, <http://${host}/9>`],
   ['set-cookie', 'a=1; Domain=127.0.0.1; Secure', 'a=1; Secure'],
+  ['set-cookie', 'a=1;domain = .127.0.0.1 ; Secure', 'a=1; Secure'],
 ])('%s: %s names the public origin', async (name, value, expected) => {
   expect(await relayed(name, value)).toBe(expected);
 });
@@ -61,4 +64,33 @@ test('only a trusted proxy can name another public origin', async () => {
   for (const scheme of ['http', 'https']) {
     expect(await relayed('location', `${scheme}://OWN/a`, claims, trusted)).toBe('https://front.test/a');
   }
+});
+
+test.each([
+  ['location', 'http://OWN/a?b', '/a?b'],
+  ['location', 'http://OWN?b', '/?b'],
+  ['location', 'http://OWN//other.test/', '/.//other.test/'],
+  ['location', 'http://OWN/\\other.test/', '/./\\other.test/'],
+  ['location', 'http://OWN/\t/other.test/', '/./\t/other.test/'],
+  ['location', 'http://OWN\\other.test/', '/./\\other.test/'],
+  ['link', '<http://OWN>; rel=up', '</>; rel=up'],
+  ['set-cookie', 'a=1; Domain=127.0.0.1', 'a=1'],
+])('%s: %j hides the upstream from a client whose Host makes no URL', async (name, value, expected) => {
+  expect(await relayed(name, value, { host: 'shop.test:99999' })).toBe(expected);
+});
+
+test('early hints name the public origin', async () => {
+  const upstream = await httpUpstream((request, response) => {
+    response.writeEarlyHints({ link: `<http://${request.headers.host}/a.css>; rel=preload` });
+    response.end();
+  });
+  const proxy = await startProxy({ upstream: upstream.url });
+  const client = await rawClient(proxy.port, get());
+  expect(await client.received('200 OK')).toContain('<http://shop.test/a.css>');
+});
+
+test('a cookie full of spaces is read in one pass', () => {
+  const fields = Fields.of(['Set-Cookie', `a=1; Domain=${' '.repeat(1e6)}x y`]);
+  const request = new HttpRequest('GET', '/', Fields.of([]), '192.0.2.1');
+  expect(withPublicOrigin(fields, request, [], undefined)).toBe(fields);
 });

@@ -8,7 +8,7 @@ const ORIGIN = /((?:https?:)?\/\/[^/?#\s"'<>\\]+)/.source;
 const AT_START = new RegExp(`^()${ORIGIN}`, 'i');
 const IN_REFRESH = new RegExp(`^([\\d.]+[;,\\s]+(?:url\\s*=\\s*)?["']?)${ORIGIN}`, 'i');
 const IN_LINK = new RegExp(`(<)${ORIGIN}`, 'gi');
-const COOKIE_DOMAIN = /;\s*domain\s*=\s*\.?([^;\s]*)\s*(?=;|$)/gi;
+const COOKIE_DOMAIN = /;\s*domain\s*=\s*\.?([^;\s]+)\s*(?=;|$)/gi;
 
 function patternFor(name: string): RegExp | undefined {
   switch (name) {
@@ -38,27 +38,39 @@ function publicOriginOf(request: HttpRequest, { engine, scheme }: ProxyContext):
   return host ? parsed(`${said === 'http' || said === 'https' ? said : scheme}://${host}`) : undefined;
 }
 
-function namesUpstream(url: URL, upstream: URL, publicOrigin: URL): boolean {
+function namesUpstream(url: URL, upstream: URL, publicOrigin: URL | undefined): boolean {
   // An upstream that reads X-Forwarded-Proto gives its own host the public scheme.
-  if (url.host === upstream.host) return [upstream.protocol, publicOrigin.protocol].includes(url.protocol);
+  if (url.host === upstream.host) return [upstream.protocol, publicOrigin?.protocol].includes(url.protocol);
   // One that is told the public host adds its own scheme and port. But https on 443 is an upgrade that it means.
   const isOwnPort = url.protocol === upstream.protocol && portOf(url) === portOf(upstream);
-  return url.hostname === publicOrigin.hostname && isOwnPort && portOf(url) !== '443';
+  return url.hostname === publicOrigin?.hostname && isOwnPort && portOf(url) !== '443';
 }
 
-function rewritten(value: string, pattern: RegExp, upstreams: readonly URL[], publicOrigin: URL): string {
+/** What stands for the origin in a relative URL. `//host` and its like would lead to another host. */
+function rootBefore(rest: string): string {
+  const root = rest.startsWith('/') ? '' : '/';
+  return /^\/[/\\\t]/.test(root + rest) ? `/.${root}` : root;
+}
+
+/** Without a public origin, as for a client that sent no `Host`, URLs become relative. */
+function rewritten(
+  value: string,
+  pattern: RegExp,
+  upstreams: readonly URL[],
+  publicOrigin: URL | undefined,
+): string {
   if (pattern === COOKIE_DOMAIN) {
     // Without a domain, a cookie belongs to the host that the client called.
     return value.replace(pattern, (attribute, written: string) => {
       const domain = written.toLowerCase();
-      const coversPublicHost = `.${publicOrigin.hostname}`.endsWith(`.${domain}`);
+      const coversPublicHost = `.${publicOrigin?.hostname ?? ''}`.endsWith(`.${domain}`);
       return !coversPublicHost && upstreams.some(({ hostname }) => hostname === domain) ? '' : attribute;
     });
   }
-  return value.replace(pattern, (whole, before: string, origin: string) => {
-    const url = parsed(origin.startsWith('//') ? publicOrigin.protocol + origin : origin);
+  return value.replace(pattern, (whole, before: string, origin: string, at: number) => {
+    const url = parsed(origin.startsWith('//') ? (publicOrigin?.protocol ?? 'http:') + origin : origin);
     const isUpstream = url && upstreams.some((upstream) => namesUpstream(url, upstream, publicOrigin));
-    return isUpstream ? before + publicOrigin.origin : whole;
+    return isUpstream ? before + (publicOrigin?.origin ?? rootBefore(value.slice(at + whole.length))) : whole;
   });
 }
 
@@ -81,7 +93,6 @@ export function withPublicOrigin(
       origin: publicOriginOf(request, proxy),
       upstreams: upstreams.map((origin) => new URL(origin)),
     };
-    if (changed.origin === undefined) return fields;
     changed.list[2 * index + 1] = rewritten(value, pattern, changed.upstreams, changed.origin);
   }
   return changed ? Fields.of(changed.list) : fields;
