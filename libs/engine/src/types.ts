@@ -17,7 +17,7 @@ export interface EngineOptions {
   location: string;
   /** Addresses and CIDR ranges. */
   trustedProxies: readonly string[];
-  /** In lower case: where trusted proxies name the client, ahead of `X-Forwarded-For`. */
+  /** In lower case: where trusted proxies name the client, in place of `X-Forwarded-For`. */
   clientIpHeader?: string;
   /** For the expiry of overrides, records, blocks and tokens. */
   now?: () => number;

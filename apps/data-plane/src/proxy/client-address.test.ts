@@ -36,6 +36,13 @@ describe('WEIR_CLIENT_IP_HEADER', () => {
     expect(proxy.engine.notices()).toMatchObject([{ kind: 'untrusted-forwarded-for' }]);
   });
 
+  test('without it a request counts for the proxy, which may pass on a forged X-Forwarded-For', async () => {
+    const { proxy } = await start({ clientIpHeader, trustedProxies });
+    expect(await statusesFor(proxy, ['', ''])).toEqual([200, 429]);
+    expect((await proxy.call('/', { headers: { 'X-Forwarded-For': '192.0.2.1' } })).status).toBe(429);
+    expect(proxy.engine.notices()).toMatchObject([{ kind: 'missing-client-ip-header' }]);
+  });
+
   test('the setting is one name, in any case', () => {
     const read = (name) => readDataPlaneSettings({ WEIR_CLIENT_IP_HEADER: name }).WEIR_CLIENT_IP_HEADER;
     expect(read('CF-Connecting-IP')).toBe(clientIpHeader);

@@ -18,7 +18,7 @@ export interface PlanAndAccount {
 export interface IdentityContext {
   readonly callers: CallerCache;
   readonly trustedProxies: RangeSet;
-  /** In lower case: where trusted proxies name the client, ahead of `X-Forwarded-For`. */
+  /** In lower case: where trusted proxies name the client, in place of `X-Forwarded-For`. */
   readonly clientIpHeader?: string;
   readonly location: string;
   now(): number;
@@ -33,6 +33,7 @@ export const IDENTITY_WARNINGS = {
   'untrusted-user-header': 2,
   'unverified-jwt': 4,
   'missing-caller': 8,
+  'missing-client-ip-header': 16,
 } as const;
 
 export type IdentityWarning = keyof typeof IDENTITY_WARNINGS;
@@ -175,12 +176,19 @@ export class RequestIdentity {
     const statedAddress = stated?.ip ? this.identityContext.callers.byAddress(stated.ip) : undefined;
     if (statedAddress) return statedAddress;
     const { clientIpHeader } = this.identityContext;
-    const forwardedFor =
-      (clientIpHeader && this.request.header(clientIpHeader)) || this.request.header('x-forwarded-for');
+    const named = clientIpHeader && this.request.header(clientIpHeader);
+    const forwardedFor = named || this.request.header('x-forwarded-for');
     if (!forwardedFor) return this.peer();
-    if (this.peerIsTrusted()) return this.clientIn(forwardedFor) ?? this.peer();
-    this.warnings |= IDENTITY_WARNINGS['untrusted-forwarded-for'];
-    return this.peer();
+    if (!this.peerIsTrusted()) {
+      this.warnings |= IDENTITY_WARNINGS['untrusted-forwarded-for'];
+      return this.peer();
+    }
+    // A proxy that names clients in another header may pass on the client's own X-Forwarded-For. A gateway sets it.
+    if (clientIpHeader && !named && !this.request.peerIsGateway) {
+      this.warnings |= IDENTITY_WARNINGS['missing-client-ip-header'];
+      return this.peer();
+    }
+    return this.clientIn(forwardedFor) ?? this.peer();
   }
 
   private clientIn(forwardedFor: string): Caller | undefined {
