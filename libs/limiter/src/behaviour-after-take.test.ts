@@ -9,7 +9,7 @@ const redis = useRedis();
 describe.each<[string, (world: World) => Limiter]>([
   ['memory', (world) => world.memoryLimiter()],
   ['one Redis', (world) => world.node({ skewMs: -10_000 })],
-  ['several slots', (world) => world.node({ partitions: 32 })],
+  ['a cluster', (world) => world.node({ topology: 'cluster' })],
   ['an outage', (world) => Object.assign(world, { storeIsDown: true }).node()],
 ])('on %s', (_, create) => {
   let world: World;

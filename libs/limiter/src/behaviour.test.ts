@@ -8,7 +8,7 @@ const redis = useRedis();
 describe.each<[string, (world: World) => Limiter]>([
   ['memory', (world) => world.memoryLimiter()],
   ['one Redis', (world) => world.node({ skewMs: -10_000 })],
-  ['several slots', (world) => world.node({ partitions: 32 })],
+  ['a cluster', (world) => world.node({ topology: 'cluster' })],
 ])('on %s', (_, create) => {
   let world: World;
   let limiter: Limiter;

@@ -110,9 +110,12 @@ describe.each(algorithms)('a %s', (algorithm) => {
     });
   });
 
-  test.each([1, 32])('loses nothing to refusals or unspent leases, in %i partitions', async (partitions) => {
-    expect(await unitsLost(algorithm, { partitions })).toBe(0);
-  });
+  test.each(['single', 'sharded'] as const)(
+    'loses nothing to refusals or unspent leases (%s)',
+    async (topology) => {
+      expect(await unitsLost(algorithm, { topology })).toBe(0);
+    },
+  );
 });
 
 test.each([
@@ -187,6 +190,13 @@ describe('the checks notice a planted fault', () => {
       );
     },
   );
+
+  test('a simple take that ignores the limit', async () => {
+    const edit = plant(' and level / windowMs <= capacity - units', '');
+    await expect(run({ ...burstsAndCrashes('token-bucket', 1), node: { edit } })).rejects.toThrow(
+      'Over the limit',
+    );
+  });
 
   test('a late return credited in full', async () => {
     await expect(

@@ -22,9 +22,9 @@ test('opens counters stored in format 1', async () => {
 
 test('a counter keeps its partition from release to release', async () => {
   const world = new World(redis.client);
-  const node = world.node({ partitions: 32 });
+  const node = world.node({ topology: 'cluster' });
   await world.finish(node.take([claimOf(node.limit(specOf(5, HOUR)))]));
-  expect(await counterKeys(redis.client)).toEqual(['weir:c1:14shsyZW-DtHN0Ed0ShD']);
+  expect(await counterKeys(redis.client)).toEqual(['weir:c1:{kQ}shsyZW-DtHN0Ed0ShD']);
 });
 
 test.each(algorithms)('a %s expires just as it stops mattering', async (algorithm) => {

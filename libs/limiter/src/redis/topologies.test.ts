@@ -1,5 +1,6 @@
 import { redisCommand, startRedisCluster, startSentinel, startTlsRedis, waitFor } from '@weir/testing';
-import { claimOf, DAY, specOf } from '../test/claims';
+import { Redis } from 'ioredis';
+import { algorithms, claimOf, DAY, specOf } from '../test/claims';
 import { readyNode, started } from '../test/servers';
 import type { Limit, Limiter } from '../types';
 
@@ -29,12 +30,32 @@ test('a cluster spreads counters over its shards in few calls, and takes several
   const [one, five] = [limiter.limit(strict(1)), limiter.limit(strict(5, DAY, 'b'))];
   const callsBefore = limiter.stats().storeCalls;
   expect(await round(limiter, one, five)).toEqual(all('allowed'));
-  expect(limiter.stats().storeCalls - callsBefore).toBe(32);
+  expect(limiter.stats().storeCalls - callsBefore).toBe(3);
   for (const primary of cluster.primaries)
     expect(Number(await redisCommand(primary, 'dbsize'))).toBeGreaterThan(150);
 
   expect(await round(limiter, one, five)).toEqual(all('refused'));
   expect(await Promise.all(callers.map((caller) => left(five, caller)))).toEqual(callers.map(() => 4));
+});
+
+test('a cluster that refuses a script with several slots counts all the same', async () => {
+  const cluster = await started(startRedisCluster());
+  const { defineCommand } = Redis.prototype;
+  // Without its flag, Redis itself refuses the script.
+  const spy = jest.spyOn(Redis.prototype, 'defineCommand').mockImplementation(function (
+    this: Redis,
+    name,
+    { lua },
+  ) {
+    defineCommand.call(this, name, { lua: lua.replace(' flags=allow-cross-slot-keys', '') });
+  });
+  const { limiter } = await readyNode(cluster.url).finally(() => spy.mockRestore());
+  const limit = limiter.limit(strict(1));
+  const callsBefore = limiter.stats().storeCalls;
+  expect(await round(limiter, limit)).toEqual(all('allowed'));
+  expect(await round(limiter, limit)).toEqual(all('refused'));
+  expect(limiter.stats().storeCalls - callsBefore).toBeGreaterThanOrEqual(64);
+  expect(limiter.stats().storeFailures).toBe(0);
 });
 
 test.each(['another', 'a new'])('counts stay exact while a slot moves to %s shard', async (which) => {
@@ -70,6 +91,36 @@ test.each(['another', 'a new'])('counts stay exact while a slot moves to %s shar
   for (const node of [target, source]) await redisCommand(node, 'cluster', 'setslot', slot, 'node', targetId);
   expect(await round(limiter, ...limits)).toEqual(all('allowed'));
   expect(await round(limiter, ...limits)).toEqual(all('refused'));
+});
+
+test('a slot that is on its way out spoils no call to its shard, whatever the algorithm', async () => {
+  const cluster = await started(startRedisCluster());
+  const [source, target] = cluster.primaries;
+  const { limiter } = await readyNode(cluster.url);
+  const limits = algorithms.map((algorithm) => limiter.limit({ ...strict(2, 31 * DAY), algorithm }));
+  for (const limit of limits) await round(limiter, limit);
+  const slot = await redisCommand(source, 'cluster', 'keyslot', await redisCommand(source, 'randomkey'));
+  await redisCommand(
+    target,
+    'cluster',
+    'setslot',
+    slot,
+    'importing',
+    await redisCommand(source, 'cluster', 'myid'),
+  );
+  await redisCommand(
+    source,
+    'cluster',
+    'setslot',
+    slot,
+    'migrating',
+    await redisCommand(target, 'cluster', 'myid'),
+  );
+  for (const limit of limits) {
+    expect(await round(limiter, limit)).toEqual(all('allowed'));
+    expect(await round(limiter, limit)).toEqual(all('refused'));
+  }
+  expect(limiter.stats().storeFailures).toBe(0);
 });
 
 test('a dead shard takes only its own counters away, until its replica has them', async () => {

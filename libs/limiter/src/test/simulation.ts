@@ -19,6 +19,10 @@ export interface Scenario {
   refunds?: { part: number; afterMs: number; everyOtherSecond?: boolean };
   /** Each request that is served is later charged this much more. */
   laterCost?: number;
+  /** On a cluster, one slot after another moves to another shard. */
+  reshards?: boolean;
+  /** Redis says that its processor is, so batches are left to fill. */
+  isRedisBusy?: boolean;
   node?: NodeOptions;
 }
 
@@ -27,11 +31,24 @@ const MAX_LATENCY_MS = 8;
 /** Runs production limiters under seeded traffic, and checks "never over" at every admission. */
 export async function simulate(
   client: RedisClient,
-  { seed, specs, loads, durationMs, bursty, crashes, refunds, laterCost, node }: Scenario,
+  {
+    seed,
+    specs,
+    loads,
+    durationMs,
+    bursty,
+    crashes,
+    refunds,
+    laterCost,
+    reshards,
+    isRedisBusy,
+    node,
+  }: Scenario,
 ) {
   await client.flushall();
   const random = seededRandom(seed);
   const world = new World(client);
+  if (isRedisBusy) world.cpuMs = () => world.now;
   const watches = specs.filter(({ shadow }) => !shadow).map((spec) => watchNeverOver(spec, MAX_LATENCY_MS));
   const exact = world.memoryLimiter();
   const exactLimits = specs.map((spec) => exact.limit(spec));
@@ -90,6 +107,16 @@ export async function simulate(
         const index = Math.floor(random() * nodes.length);
         nodes[index].limiter.crash();
         nodes[index] = startNode();
+      },
+    );
+  }
+  if (reshards) {
+    repeat(
+      () => random() * 20,
+      () => {
+        if (world.movingPartition !== undefined)
+          world.shards[world.movingPartition] = `shard ${Math.floor(random() * 2)}`;
+        world.movingPartition = Math.floor(random() * world.shards.length);
       },
     );
   }

@@ -2,9 +2,10 @@ import { connectRedis, whenReady, type RedisClient } from '@weir/redis';
 import { startRedis, type RedisServer } from '@weir/testing';
 import { createMemoryLimiter } from '../memory/memory-limiter';
 import type { Clock } from '../redis/batching/clock';
-import { script, trafficScript } from '../redis/protocol/script';
+import { KEY_PREFIX, partitionOfKey, SLOT_PREFIXES } from '../redis/protocol/keys';
+import { shardScript, slotScript, trafficScript } from '../redis/protocol/script';
 import { RedisLimiter } from '../redis/redis-limiter';
-import { StoreError, type Store } from '../redis/protocol/store';
+import { StoreError, type Call, type Store } from '../redis/protocol/store';
 import { log } from './claims';
 
 /** Far enough ahead that Redis, on its real clock, expires nothing. */
@@ -15,8 +16,8 @@ export interface NodeOptions {
   latencyMs?: () => number;
   /** How far the node's clock is from Redis's. */
   skewMs?: number;
-  /** Several act like a cluster's slots: no script sees two. */
-  partitions?: number;
+  /** `sharded` hides its shards, so no script sees two slots. `cluster` has those of `World.shards`. */
+  topology?: 'single' | 'sharded' | 'cluster';
   maxCounters?: number;
   /** How long a call that has been dropped keeps its connection. */
   silenceMs?: number;
@@ -55,6 +56,13 @@ export class World {
   storeIsDown = false;
   /** What the network drops, until the connection is given up. */
   drops: 'calls' | 'replies' | undefined;
+  /** Each partition's shard, on a cluster. */
+  readonly shards = SLOT_PREFIXES.map((_, partition) => `shard ${Math.floor((partition * 3) / 32)}`);
+  /** The partition whose slot is between two shards. */
+  movingPartition: number | undefined;
+  refusesSeveralSlots = false;
+  /** What each server says that its processor has done. */
+  cpuMs: () => number | undefined = () => undefined;
   private events: { at: number; action?: () => unknown }[] = [];
 
   constructor(private readonly client: RedisClient) {}
@@ -90,7 +98,7 @@ export class World {
   node({
     latencyMs = () => 0,
     skewMs = 0,
-    partitions = 1,
+    topology = 'single',
     maxCounters,
     silenceMs = 3000,
     edit = (text) => text,
@@ -98,18 +106,18 @@ export class World {
     let alive = true;
     const later = (delayMs: number, action: () => void) => this.schedule(delayMs, () => alive && action());
     const clock: Clock = { now: () => this.now + skewMs, after: later, soon: (action) => later(0, action) };
-    const sha = this.client.script('LOAD', withClockIn('ARGV[2]', edit(script)));
+    const [slotSha, shardSha] = [slotScript, shardScript].map((script) =>
+      this.client.script('LOAD', withClock(edit(script))),
+    );
 
     // As on a socket, nothing overtakes.
     const last = { arrival: 0, reply: 0 };
     const delay = (leg: keyof typeof last) =>
       (last[leg] = Math.max(last[leg], this.now + latencyMs())) - this.now;
     const store: Store = {
-      keyPrefixes: Array.from(
-        { length: partitions },
-        (_, partition) => `weir:c1:${partitions > 1 ? partition : ''}`,
-      ),
-      shardOf: () => undefined,
+      keyPrefixes: topology === 'single' ? [KEY_PREFIX] : SLOT_PREFIXES,
+      shardOf: (partition) => (topology === 'cluster' ? this.shards[partition] : undefined),
+      cpuMsOf: async () => this.cpuMs(),
       onConnectionChange: (listener) => listener(),
       close() {},
       exchangeTraffic: (keys, line, roundMs) =>
@@ -118,23 +126,27 @@ export class World {
           later(0, async () => {
             const args = [...keys, line, roundMs, this.now + this.countingClockStepMs];
             // Its keys would expire on the real clock.
-            const text = withClockIn('ARGV[3]', trafficScript).replace('3 * roundMs', '600000');
+            const text = withClock(trafficScript).replace('3 * roundMs', '600000');
             resolve((await this.client.eval(text, keys.length, ...args)) as [number, string]);
           });
         }),
-      run: (_, keys, batch) =>
+      run: (call) =>
         new Promise((resolve, reject) => {
           if (this.storeIsDown) return reject(new StoreError('not-run', 'it is down'));
           const { drops } = this;
+          const { spansSlots, keys, bytes } = call;
+          const shard = this.shards[call.partition];
           if (drops) later(silenceMs, () => reject(new StoreError('reply-lost', 'it is silent')));
           if (drops === 'calls') return;
           this.schedule(delay('arrival'), async () => {
+            const refusal = this.refusalOf(call, shard);
+            if (refusal) return void (drops ?? later(delay('reply'), () => reject(refusal)));
             const reply = await this.client.callBuffer(
               'evalsha',
-              (await sha) as string,
-              keys.length,
+              (await (spansSlots ? shardSha : slotSha)) as string,
+              ...(spansSlots ? [1, keys[0]] : [keys.length]),
               ...keys,
-              batch,
+              bytes,
               this.now + this.countingClockStepMs,
             );
             if (!drops) later(delay('reply'), () => resolve(reply as Buffer));
@@ -143,6 +155,16 @@ export class World {
     };
     const limiter = new RedisLimiter({ store, clock, storeTimeoutMs: 250, log, maxCounters });
     return Object.assign(limiter, { crash: () => void (alive = false) });
+  }
+
+  /** As a cluster answers a call that has reached `shard`. */
+  private refusalOf({ spansSlots, keys }: Call, shard: string) {
+    const partitions = [...new Set(keys.map(partitionOfKey))];
+    if (partitions.length > 1 && (!spansSlots || this.refusesSeveralSlots))
+      return new StoreError('not-run', 'CROSSSLOT');
+    const isElsewhere = spansSlots && partitions.some((partition) => this.shards[partition] !== shard);
+    const isSplit = keys.length > 1 && partitions.includes(this.movingPartition!);
+    return isElsewhere || isSplit ? new StoreError('slot-moving', 'TRYAGAIN') : undefined;
   }
 
   private async step() {
@@ -156,9 +178,9 @@ export class World {
 
 const promisesSettled = () => new Promise((resolve) => process.nextTick(resolve));
 
-/** Makes a script read its time, in milliseconds, from an argument. */
-function withClockIn(argument: string, text: string) {
+/** Makes a script read its time, in milliseconds, from an extra last argument. */
+function withClock(text: string) {
   return text
-    .replace(/(redis\.)?call\('TIME'\)/, `{ 0, ${argument} }`)
+    .replace(/(redis\.)?call\('TIME'\)/, '{ 0, table.remove(ARGV) }')
     .replace('clock[2] / 1000', 'clock[2]');
 }

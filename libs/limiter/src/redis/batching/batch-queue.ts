@@ -2,10 +2,12 @@ import { messageOf } from '@weir/runtime';
 import { BatchReply, encodeBatch } from '../protocol/encoding';
 import type { Receipt } from '../protocol/operations';
 import { StoreError, type Store } from '../protocol/store';
+import { Batch } from './batch';
+import { BatchWait } from './batch-wait';
 import { replyTimeout, type Clock } from './clock';
 import { FairOperationQueue } from './fair-queue';
-import type { Batch, Failure, QueuedOperation } from './queued-operation';
-import { Receipts } from './receipts';
+import type { Failure, QueuedOperation } from './queued-operation';
+import type { Receipts } from './receipts';
 
 /** Operations in one script call. Up to twice as many go, so as not to split a request. */
 export const BATCH_SIZE = 500;
@@ -19,6 +21,10 @@ const MAX_WAIT_BEHIND_BATCH_MS = 5;
 const LINGER = { size: 64, ms: 1 };
 /** A batch that Redis found late while the worker was still waiting had a wrong deadline, and is sent again. */
 const MAX_SENDS = 3;
+/** A batch of this size has little to gain from waiting for more. */
+const FULL_ENOUGH = 32;
+/** How long a shard that has refused a call with several slots gets a call for each. */
+const BY_SLOT_MS = 1000;
 
 export interface BatchingContext {
   readonly store: Store;
@@ -27,10 +33,18 @@ export interface BatchingContext {
   readonly stats: { storeCalls: number; storeFailures: number };
 }
 
-/** Sends one partition's operations in batches, and ends every wait within the timeout. */
+export interface SharedByQueues {
+  /** One for each partition, since a receipt moves with its slot. */
+  readonly receipts: readonly Receipts[];
+  /** What a new queue starts from. */
+  lastClockOffset: number;
+  onFault(partitions: readonly number[], reason: string): void;
+}
+
+/** Sends one shard's operations in batches, and ends every wait within the timeout. */
 export class BatchQueue {
   private readonly queue = new FairOperationQueue();
-  private readonly receipts: Receipts;
+  private readonly wait: BatchWait;
   /** The batches that have had neither a reply nor an error. */
   private readonly sent = new Set<Batch>();
   /** Those of them that are still waited for, each with what cancels its timeout. */
@@ -38,30 +52,40 @@ export class BatchQueue {
   /** The operations in `awaited`. */
   private inFlight = 0;
   private flushScheduled = false;
+  private isFilling = false;
+  private bySlotUntil = -Infinity;
   private cancelDelayedFlush: (() => void) | undefined;
   /** Redis's clock less the worker's. */
-  private clockOffset = 0;
+  private clockOffset: number | undefined;
 
   constructor(
-    readonly partition: number,
     private readonly context: BatchingContext,
-    private readonly onFault: (reason: string) => void,
+    private readonly shared: SharedByQueues,
   ) {
-    this.receipts = new Receipts(context.store.keyPrefixes[partition]!);
+    this.wait = new BatchWait(context.store);
   }
 
   get isIdle(): boolean {
     return this.queue.size + this.inFlight === 0;
   }
 
+  /** Idle, and expecting no late reply either. */
+  get isEmpty(): boolean {
+    return this.queue.size + this.sent.size === 0;
+  }
+
   /** Converts the worker's time to Redis's. */
   redisTime(now: number): number {
-    return now + this.clockOffset;
+    return now + (this.clockOffset ?? this.shared.lastClockOffset);
   }
 
   submit(entry: QueuedOperation): void {
     this.queue.push(entry);
-    if (this.queue.size === 1) this.scheduleFlush();
+    const { size } = this.queue;
+    if (size === 1 && !entry.isUrgent && this.startFilling()) return;
+    if (size > 1 && !(this.isFilling && (entry.isUrgent || size >= FULL_ENOUGH))) return;
+    this.isFilling = false;
+    this.scheduleFlush();
   }
 
   /** Ends every wait. Batches that have been sent may still get their reply. */
@@ -75,11 +99,18 @@ export class BatchQueue {
     this.stopWaiting();
     for (const batch of this.sent) this.fail(batch, 'unknown');
     this.sent.clear();
-    this.receipts.abandon();
+  }
+
+  /** Returns whether the batch is left to fill. */
+  private startFilling(): boolean {
+    const { clock } = this.context;
+    const waitMs = this.flushScheduled ? 0 : this.wait.msFrom(clock.now());
+    if (waitMs > 0) this.cancelDelayedFlush ??= clock.after(waitMs, this.flush);
+    return (this.isFilling = waitMs > 0);
   }
 
   private scheduleFlush(): void {
-    if (this.queue.size === 0 || this.flushScheduled) return;
+    if (this.queue.size === 0 || this.flushScheduled || this.isFilling) return;
     if (this.inFlight > 0) {
       this.cancelDelayedFlush ??= this.context.clock.after(MAX_WAIT_BEHIND_BATCH_MS, this.flush);
       return;
@@ -101,40 +132,55 @@ export class BatchQueue {
   private readonly flush = (): void => {
     // What `prepare` submits joins this flush.
     this.flushScheduled = true;
+    this.isFilling = false;
     this.cancelDelayedFlush?.();
     this.cancelDelayedFlush = undefined;
     const now = this.context.clock.now();
     while (this.queue.size > 0 && this.inFlight < MAX_IN_FLIGHT) {
       const batch = this.nextBatch(now);
-      if (batch.entries.length > 0) this.send(batch, this.receipts.issue(batch));
+      if (batch.entries.length === 0) continue;
+      this.wait.onCall(batch.partitions[0]!, now);
+      if (this.mustGoBySlot(batch, now)) for (const part of batch.byPartition()) this.sendWithReceipt(part);
+      else this.sendWithReceipt(batch);
     }
     this.flushScheduled = false;
     this.scheduleFlush();
   };
 
   private nextBatch(now: number): Batch {
-    const batch: Batch = { entries: [], operations: [] };
-    const { entries, operations } = batch;
+    const batch = new Batch();
+    const { entries } = batch;
     while (this.queue.size > 0 && entries.length < BATCH_SIZE) {
       const room = BATCH_SIZE - entries.length;
       for (const entry of this.queue.nextTurn(Math.min(room, TURN_SIZE), room + BATCH_SIZE)) {
         const operation = entry.prepare(now);
-        if (!operation) continue;
-        const previous = operations.at(-1);
-        if (previous?.kind === 'take' && entry.request && entry.request === entries.at(-1)!.request)
-          previous.withNext = true;
-        entries.push(entry);
-        operations.push(operation);
+        if (operation) batch.add(entry, operation);
       }
     }
     return batch;
+  }
+
+  /** A call reads only its first partition's receipt, so one that is awaited needs a call of its own. */
+  private mustGoBySlot({ partitions }: Batch, now: number): boolean {
+    if (partitions.length === 1) return false;
+    return (
+      now < this.bySlotUntil || partitions.some((partition) => this.shared.receipts[partition]!.isAwaited)
+    );
+  }
+
+  private receiptsOf({ partitions }: Batch): Receipts {
+    return this.shared.receipts[partitions[0]!]!;
+  }
+
+  private sendWithReceipt(batch: Batch): void {
+    this.send(batch, this.receiptsOf(batch).issue(batch));
   }
 
   private send(batch: Batch, receipt: Receipt | undefined, sends = 1): void {
     const { store, clock, timeoutMs, stats } = this.context;
     const sentAt = clock.now();
     const cancelTimeout = replyTimeout(clock, timeoutMs, () => {
-      this.fault(`it gave no answer within ${timeoutMs} ms`);
+      this.fault(batch, `it gave no answer within ${timeoutMs} ms`);
       this.stopWaitingFor(batch);
     });
     this.sent.add(batch);
@@ -142,9 +188,10 @@ export class BatchQueue {
     this.inFlight += batch.entries.length;
     stats.storeCalls++;
 
-    const { keys, bytes } = encodeBatch(batch.operations, this.redisTime(sentAt) + timeoutMs, receipt);
-    store.run(this.partition, keys, bytes).then(
-      (reply) => this.onReply(batch, receipt, sends, new BatchReply(reply, sentAt, clock.now())),
+    const { operations, partitions } = batch;
+    const call = encodeBatch(operations, partitions, this.redisTime(sentAt) + timeoutMs, receipt);
+    store.run(call).then(
+      (reply) => this.onReply(batch, receipt, sends, new BatchReply(reply, operations, sentAt, clock.now())),
       (error: unknown) => this.onError(batch, receipt, sentAt, error),
     );
   }
@@ -154,12 +201,12 @@ export class BatchQueue {
     const wasAwaited = this.endWait(batch);
     this.learnClockOffset(reply);
     if (!reply.tooLate) {
-      if (receipt) this.receipts.resolve(reply.lastBatchRun, reply.receivedAt);
+      if (receipt) this.receiptsOf(batch).resolve(reply.lastBatchRun, reply.receivedAt);
       for (const entry of batch.entries) entry.onResult(reply.nextResult());
     } else if (wasAwaited && sends < MAX_SENDS) {
-      this.send(batch, receipt && this.receipts.issue(batch), sends + 1);
+      this.send(batch, receipt && this.receiptsOf(batch).issue(batch), sends + 1);
     } else {
-      if (wasAwaited) this.fault('it keeps missing its deadlines');
+      if (wasAwaited) this.fault(batch, 'it keeps missing its deadlines');
       this.fail(batch, 'not-run');
     }
     this.scheduleFlush();
@@ -169,19 +216,20 @@ export class BatchQueue {
     if (!this.sent.delete(batch)) return;
     const kind = error instanceof StoreError ? error.kind : 'reply-lost';
     const wasAwaited = this.endWait(batch);
-    if (wasAwaited && kind !== 'slot-moving') this.fault(messageOf(error));
-    if (kind === 'reply-lost' && receipt) this.receipts.replyLost(batch, receipt, sentAt);
-    else if (kind === 'slot-moving' && receipt && wasAwaited) this.sendOneByOne(batch);
-    else this.fail(batch, kind === 'reply-lost' ? 'unknown' : 'not-run');
-    this.scheduleFlush();
-  }
-
-  /** While a slot moves, a script can have only one key, so these calls go without a receipt. */
-  private sendOneByOne({ entries, operations }: Batch): void {
-    for (const [at, operation] of operations.entries()) {
-      if (operation.kind === 'take') operation.withNext = false;
-      this.send({ entries: [entries[at]!], operations: [operation] }, undefined);
+    const spansSlots = batch.partitions.length > 1;
+    if (spansSlots) this.bySlotUntil = this.context.clock.now() + BY_SLOT_MS;
+    if (wasAwaited && spansSlots && kind !== 'reply-lost') {
+      // A slot may be moving, or the server may allow no such call. If it is away, these calls find that out.
+      for (const part of batch.byPartition()) this.sendWithReceipt(part);
+    } else if (wasAwaited && kind === 'slot-moving' && receipt) {
+      // While a slot moves, a script can have only one key, so these calls go without a receipt.
+      for (const part of batch.oneByOne()) this.send(part, undefined);
+    } else {
+      if (wasAwaited && kind !== 'slot-moving') this.fault(batch, messageOf(error));
+      if (kind === 'reply-lost' && receipt) this.receiptsOf(batch).replyLost(batch, receipt, sentAt);
+      else this.fail(batch, kind === 'reply-lost' ? 'unknown' : 'not-run');
     }
+    this.scheduleFlush();
   }
 
   /** Returns whether the batch was still waited for. */
@@ -202,14 +250,16 @@ export class BatchQueue {
     for (const entry of entries) entry.onFailure(failure);
   }
 
-  private fault(reason: string): void {
+  private fault({ partitions }: Batch, reason: string): void {
     this.context.stats.storeFailures++;
-    this.onFault(reason);
+    this.shared.onFault(partitions, reason);
   }
 
   /** Redis read its clock between sending and receiving. An offset that fits that span stays, so a slow reply can't skew it. */
   private learnClockOffset({ redisTime, sentAt, receivedAt }: BatchReply): void {
     const minOffset = redisTime - receivedAt;
-    if (this.clockOffset < minOffset || this.clockOffset > redisTime - sentAt) this.clockOffset = minOffset;
+    const offset = this.redisTime(0);
+    const fits = offset >= minOffset && offset <= redisTime - sentAt;
+    this.shared.lastClockOffset = this.clockOffset = fits ? offset : minOffset;
   }
 }

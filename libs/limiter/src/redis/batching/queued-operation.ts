@@ -13,16 +13,12 @@ export interface QueuedOperation {
   readonly tenant: string;
   /** Neighbouring takes with the same request are spent all or none. */
   readonly request: object | undefined;
+  /** Its batch is sent without waiting to fill: see `BatchWait`. */
+  readonly isUrgent: boolean;
   /** Called just before sending, so that the operation is up to date. Returns nothing if it is no longer needed. */
   prepare(now: number): RedisOperation | undefined;
   onResult(result: OperationResult): void;
   /** Whoever waits for it must go on without Redis. A result or a failure still follows. */
   onDelay(): void;
   onFailure(failure: Failure): void;
-}
-
-/** The operations of one script call, each beside the entry that prepared it. */
-export interface Batch {
-  readonly entries: QueuedOperation[];
-  readonly operations: RedisOperation[];
 }

@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import type { Receipt, RedisOperation } from '../protocol/operations';
-import type { Batch, Failure, QueuedOperation } from './queued-operation';
+import type { Batch } from './batch';
+import type { Failure, QueuedOperation } from './queued-operation';
 
-/** As in lua/batch.lua. */
+/** As in lua/receipt.lua. */
 const RECEIPT_TTL_MS = 600_000;
 
 const changesCounter = ({ units }: RedisOperation): boolean => units !== 0;
@@ -18,6 +19,11 @@ export class Receipts {
 
   constructor(keyPrefix: string) {
     this.key = `${keyPrefix}ran:${randomBytes(9).toString('base64url')}`;
+  }
+
+  /** Whether some writes wait for the next reply that carries this receipt. */
+  get isAwaited(): boolean {
+    return this.lostBatches.length > 0;
   }
 
   issue({ operations }: Batch): Receipt {

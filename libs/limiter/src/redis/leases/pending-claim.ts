@@ -11,6 +11,9 @@ import type { LeaseKeeper } from './lease-keeper';
 import type { LeasedLimit } from './leased-limit';
 import { Payment } from './payment';
 
+/** Units a millisecond at one worker. */
+const HOT_PACE = 0.5;
+
 export interface ClaimContext {
   readonly clock: Clock;
   readonly fallback: Fallback;
@@ -56,6 +59,11 @@ export class PendingClaim implements QueuedOperation, FallbackClaim {
   ) {
     this.limit = claim.limit as LeasedLimit;
     this.tenant = this.limit.tenant;
+  }
+
+  /** While a hot counter waits for its next lease, each of its claims is one more operation for the same shard. */
+  get isUrgent(): boolean {
+    return this.demand !== undefined && this.demand.pace >= HOT_PACE;
   }
 
   start(now: number): void {

@@ -1,6 +1,7 @@
 import type { RuleOwner, RuleShare } from '../../common/rule-share';
 import type { ThrottledWarning } from '../../common/throttled-warning';
-import { BATCH_SIZE, BatchQueue, type BatchingContext } from '../batching/batch-queue';
+import { BATCH_SIZE, type BatchQueue, type BatchingContext } from '../batching/batch-queue';
+import type { BatchQueues } from '../batching/batch-queues';
 import type { QueuedOperation } from '../batching/queued-operation';
 import { Backlog } from './backlog';
 import { Probe } from './probe';
@@ -14,21 +15,14 @@ export interface OutageContext extends BatchingContext {
   readonly shares: TrafficShares;
 }
 
-export interface BreakerListener {
-  /** A call has failed or timed out while the breaker was closed. */
-  onFault(breaker: CircuitBreaker, reason: string): void;
-  onRecovered(): void;
-}
-
 /**
- * Guards one partition's queue. While it is open no request waits for Redis, and writes go to the backlog.
+ * Guards one partition. While it is open no request waits for Redis, and writes go to the backlog.
  * It closes once Redis answers a probe in time and the whole backlog has been queued.
  */
 export class CircuitBreaker {
   state: 'closed' | 'open' = 'closed';
   /** Whether Redis has ever answered a probe. */
   hasReachedRedis = false;
-  readonly queue: BatchQueue;
   readonly keyPrefix: string;
   private readonly backlog: Backlog;
   private isProbing = false;
@@ -36,15 +30,18 @@ export class CircuitBreaker {
   private cancelProbe: (() => void) | undefined;
 
   constructor(
-    partition: number,
+    readonly partition: number,
     readonly context: OutageContext,
-    private readonly listener: BreakerListener,
+    private readonly queues: BatchQueues,
+    private readonly onRecovered: () => void,
   ) {
     this.keyPrefix = context.store.keyPrefixes[partition]!;
     this.backlog = new Backlog(context.backlogRoom);
-    this.queue = new BatchQueue(partition, context, (reason) => {
-      if (this.state === 'closed') listener.onFault(this, reason);
-    });
+  }
+
+  /** Shared with the other partitions of its shard. */
+  get queue(): BatchQueue {
+    return this.queues.of(this.partition);
   }
 
   /** Whether waiting would get nothing more to Redis. */
@@ -53,9 +50,7 @@ export class CircuitBreaker {
   }
 
   open(): void {
-    if (this.state === 'open') return;
     this.state = 'open';
-    this.queue.stopWaiting();
     this.scheduleProbe();
   }
 
@@ -85,12 +80,11 @@ export class CircuitBreaker {
     );
   }
 
-  /** Opens for good, and fails whatever has not reached Redis. */
+  /** Opens for good, and fails the backlog. */
   shutDown(): void {
     this.isShutDown = true;
     this.state = 'open';
     this.cancelProbe?.();
-    this.queue.close();
     for (const write of this.backlog.removeOldest(Infinity)) write.onFailure('not-run');
   }
 
@@ -100,7 +94,7 @@ export class CircuitBreaker {
     if (this.backlog.size > 0) return this.probe();
     if (this.state === 'closed') return;
     this.state = 'closed';
-    this.listener.onRecovered();
+    this.onRecovered();
   }
 
   private scheduleProbe(): void {

@@ -1,4 +1,5 @@
 import type { QueuedOperation } from '../batching/queued-operation';
+import { probeKey } from '../protocol/keys';
 import { RedisLimit, type RedisOperation } from '../protocol/operations';
 
 const limit = new RedisLimit({
@@ -19,6 +20,7 @@ export type ProbeOutcome = 'in-time' | 'late' | 'failed';
 export class Probe implements QueuedOperation {
   readonly tenant = '';
   readonly request = undefined;
+  readonly isUrgent = true;
   private isLate = false;
 
   constructor(
@@ -27,7 +29,7 @@ export class Probe implements QueuedOperation {
   ) {}
 
   prepare(): RedisOperation {
-    const key = `${this.keyPrefix}probe`;
+    const key = probeKey(this.keyPrefix);
     return { kind: 'take', key, limit, units: 0, needs: 0, maxLease: 0, minLease: 0, withNext: false };
   }
 

@@ -15,6 +15,7 @@ export interface WriteTarget {
 export abstract class Write<Target extends WriteTarget = WriteTarget> implements QueuedOperation {
   readonly request = undefined;
   readonly tenant: string;
+  isUrgent = false;
   /** How many charges or refunds are dropped if this write is. */
   charges = 0;
   /** Whether it has had to wait for Redis to come back. */
@@ -91,6 +92,8 @@ export class SingleWrite extends Write {
   ) {
     super(counter, operation.limit);
     this.charges = callbacks.charges ?? 0;
+    // Someone waits for it, who may have waited for one batch already.
+    this.isUrgent = callbacks.onEnd !== undefined;
   }
 
   /** A return, or a charge that is late, goes under the latest limit that the worker has seen for the counter. */

@@ -1,11 +1,15 @@
-// The bytes that go to lua/batch.lua and back. One argument each way costs Node and Redis far less than a list.
+// The bytes that go to the counting script and back. One argument each way costs Node and Redis far less than a list.
+import { keysOfCall } from './call-keys';
 import type { OperationResult, Receipt, RedisLimit, RedisOperation } from './operations';
+import type { Call } from './store';
 
-const HEADER_BYTES = 19;
+const HEADER_BYTES = 23;
 const LIMIT_BYTES = 34;
-const OPERATION_BYTES = 35;
+const OPERATION_BYTES = 37;
+const SLOT_BYTES = 2;
 const TIME_BYTES = 8;
 const REPLY_HEADER_BYTES = 16;
+const LEVEL_BYTES = 8;
 const RESULT_BYTES = 41;
 
 const OPCODES = {
@@ -17,6 +21,7 @@ const OPCODES = {
   giveBack: 5,
   refund: 6,
   reset: 7,
+  simpleTake: 8,
 };
 const ALGORITHM_CODES = {
   'token-bucket': 1,
@@ -26,17 +31,28 @@ const ALGORITHM_CODES = {
   monthly: 5,
   'sliding-log': 6,
 };
+/** Where the header says that the script needs an algorithm's code. */
+const USES_AT = {
+  'token-bucket': 20,
+  'leaky-bucket': 20,
+  'fixed-window': 21,
+  'sliding-window': 21,
+  'sliding-log': 22,
+};
+const NO_RECEIPT = -1;
 const SPENT = 1;
 const REFUSED = 2;
 
 const viewOf = (bytes: Buffer): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 
-/** A header, the distinct limits, then the operations. `deadline` is on Redis's clock. */
+/** A header, the distinct limits, the operations, then where each slot's keys end. `deadline` is on Redis's clock. */
 export function encodeBatch(
   operations: readonly RedisOperation[],
+  partitions: readonly number[],
   deadline: number,
   receipt: Receipt | undefined,
-): { keys: string[]; bytes: Buffer } {
+): Call {
+  const { keys, numbers: keyNumbers, slotEnds } = keysOfCall(operations, partitions, receipt?.key);
   const limits: RedisLimit[] = [];
   /** Each signature's place in `limits`, counted from 1 as Lua does. */
   const limitNumbers = new Map<string, number>();
@@ -44,15 +60,20 @@ export function encodeBatch(
     if (!limitNumbers.has(limit.signature)) limitNumbers.set(limit.signature, limits.push(limit));
 
   const bytes = Buffer.allocUnsafe(
-    HEADER_BYTES + limits.length * LIMIT_BYTES + operations.length * OPERATION_BYTES,
+    HEADER_BYTES +
+      limits.length * LIMIT_BYTES +
+      operations.length * OPERATION_BYTES +
+      slotEnds.length * SLOT_BYTES,
   );
   const view = viewOf(bytes);
   view.setFloat64(0, deadline, true);
-  view.setUint8(8, receipt ? 1 : 0);
-  view.setFloat64(9, receipt?.number ?? 0, true);
-  view.setUint16(17, limits.length, true);
+  view.setFloat64(8, receipt?.number ?? NO_RECEIPT, true);
+  view.setUint16(16, limits.length, true);
+  view.setUint16(18, operations.length, true);
+  bytes[20] = bytes[21] = bytes[22] = 0;
   let at = HEADER_BYTES;
   for (const { spec, capacity, slack } of limits) {
+    view.setUint8(USES_AT[spec.algorithm], 1);
     view.setUint8(at, ALGORITHM_CODES[spec.calendarMonth ? 'monthly' : spec.algorithm]);
     view.setUint8(at + 1, Number(spec.shadow));
     view.setFloat64(at + 2, spec.amount, true);
@@ -61,30 +82,53 @@ export function encodeBatch(
     view.setFloat64(at + 26, slack, true);
     at += LIMIT_BYTES;
   }
-  const keys: string[] = [];
+  const isKeyUsed: boolean[] = new Array<boolean>(keys.length + 1);
+  let opcode = OPCODES.take;
   for (const operation of operations) {
-    keys.push(operation.key);
-    if (operation.kind === 'chargeOnce') keys.push(operation.idKey);
-    view.setUint8(
-      at,
-      operation.kind === 'take' && operation.withNext ? OPCODES.takeWithNext : OPCODES[operation.kind],
-    );
+    const keyNumber = keyNumbers.get(operation.key)!;
+    opcode = opcodeOf(operation, opcode !== OPCODES.takeWithNext && !isKeyUsed[keyNumber]);
+    isKeyUsed[keyNumber] = true;
+    view.setUint8(at, opcode);
     view.setUint16(at + 1, limitNumbers.get(operation.limit.signature)!, true);
-    view.setFloat64(at + 3, operation.units, true);
-    writeArguments(view, at + 11, operation);
+    view.setUint16(at + 3, keyNumber, true);
+    view.setFloat64(at + 5, operation.units, true);
+    writeArguments(view, at + 13, operation, keyNumbers);
     at += OPERATION_BYTES;
   }
-  if (receipt) keys.push(receipt.key);
-  return { keys, bytes };
+  for (const end of slotEnds) {
+    view.setUint16(at, end, true);
+    at += SLOT_BYTES;
+  }
+  return { partition: partitions[0]!, spansSlots: slotEnds.length > 0, keys, bytes };
+}
+
+/** `isIndependent`: no earlier operation of the batch has its key, or passes or fails with it. */
+function opcodeOf(operation: RedisOperation, isIndependent: boolean): number {
+  if (operation.kind !== 'take') return OPCODES[operation.kind];
+  const { withNext, limit, units, needs, maxLease } = operation;
+  if (withNext) return OPCODES.takeWithNext;
+  const isSimple = limit.spec.algorithm === 'token-bucket' && units > 0 && needs <= units && maxLease === 0;
+  return isIndependent && isSimple && !limit.spec.calendarMonth ? OPCODES.simpleTake : OPCODES.take;
 }
 
 /** Every operation has three argument slots, so that the script reads any with one call. */
-function writeArguments(view: DataView, at: number, operation: RedisOperation): void {
+function writeArguments(
+  view: DataView,
+  at: number,
+  operation: RedisOperation,
+  keyNumbers: Map<string, number>,
+): void {
   switch (operation.kind) {
     case 'take':
       return writeThree(view, at, operation.needs, operation.maxLease, operation.minLease);
     case 'chargeOnce':
-      return writeThree(view, at, operation.idTtlMs, Number(operation.isLate), 0);
+      return writeThree(
+        view,
+        at,
+        operation.idTtlMs,
+        Number(operation.isLate),
+        keyNumbers.get(operation.idKey)!,
+      );
     case 'charge':
       return writeThree(view, at, 0, Number(operation.isLate), 0);
     case 'giveBack':
@@ -101,7 +145,7 @@ function writeThree(view: DataView, at: number, first: number, second: number, t
   view.setFloat64(at + 16, third, true);
 }
 
-/** Reads a batch's reply, one result after the other. */
+/** Reads a reply: a header, a level for each operation, then a full result for each whose level is below 0. */
 export class BatchReply implements OperationResult {
   readonly redisTime: number;
   /** The batch arrived after its deadline, and nothing was done. */
@@ -114,15 +158,18 @@ export class BatchReply implements OperationResult {
   leased = 0;
   mark = 0;
   private readonly view: DataView;
-  private at = REPLY_HEADER_BYTES;
+  private next = 0;
+  private at: number;
 
   constructor(
     bytes: Buffer,
+    private readonly operations: readonly RedisOperation[],
     readonly sentAt: number,
     readonly receivedAt: number,
   ) {
     this.view = viewOf(bytes);
     this.redisTime = this.view.getFloat64(0, true);
+    this.at = REPLY_HEADER_BYTES + operations.length * LEVEL_BYTES;
     this.tooLate = bytes.length === TIME_BYTES;
   }
 
@@ -132,6 +179,24 @@ export class BatchReply implements OperationResult {
   }
 
   nextResult(): OperationResult {
+    const index = this.next++;
+    const level = this.view.getFloat64(REPLY_HEADER_BYTES + index * LEVEL_BYTES, true);
+    return level < 0 ? this.nextFullResult() : this.resultOfSimpleTake(level, this.operations[index]!.limit);
+  }
+
+  /** The sums of algorithms/bucket.ts, which cost less here than in Redis. */
+  private resultOfSimpleTake(level: number, { capacity, spec }: RedisLimit): OperationResult {
+    const used = Math.ceil(level / spec.windowMs);
+    this.spent = true;
+    this.refused = false;
+    this.room = capacity - used;
+    this.resetMs = Math.ceil((level - (used - 1) * spec.windowMs) / spec.amount);
+    this.waitMs = this.leased = 0;
+    this.mark = level;
+    return this;
+  }
+
+  private nextFullResult(): OperationResult {
     const { view, at } = this;
     this.spent = view.getUint8(at) === SPENT;
     this.refused = view.getUint8(at) === REFUSED;

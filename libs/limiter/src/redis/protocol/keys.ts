@@ -22,3 +22,19 @@ export function partitionOf(scope: string, callerKey: string, partitions: number
   hash = Math.imul(hash ^ (hash >>> 15), 0x85ebca6b);
   return (hash >>> 16) % partitions;
 }
+
+/** Each partition's, on a cluster. */
+export const SLOT_PREFIXES = HASH_TAGS.map((tag) => `${KEY_PREFIX}{${tag}}`);
+
+const TAG_AT = KEY_PREFIX.length + 1;
+const tagCodeOf = (key: string): number => key.charCodeAt(TAG_AT) * 128 + key.charCodeAt(TAG_AT + 1);
+const partitionsByTag = new Map(SLOT_PREFIXES.map((prefix, partition) => [tagCodeOf(prefix), partition]));
+
+export function partitionOfKey(key: string): number {
+  return key[TAG_AT - 1] === '{' ? partitionsByTag.get(tagCodeOf(key))! : 0;
+}
+
+/** A key that is never written. */
+export const probeKey = (keyPrefix: string): string => `${keyPrefix}probe`;
+export const probeKeyBeside = (clusterKey: string): string =>
+  probeKey(SLOT_PREFIXES[partitionOfKey(clusterKey)]!);

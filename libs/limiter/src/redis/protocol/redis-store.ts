@@ -10,11 +10,11 @@ import {
 import { messageOf, type Logger } from '@weir/runtime';
 import { Cluster, Command, ReplyError, type Redis } from 'ioredis';
 import type { Writable } from 'node:stream';
-import { HASH_TAGS, KEY_PREFIX } from './keys';
-import { script, trafficScript } from './script';
-import { StoreError, type StoreErrorKind, type Store } from './store';
+import { KEY_PREFIX, SLOT_PREFIXES } from './keys';
+import { shardScript, slotScript, trafficScript } from './script';
+import { StoreError, type Call, type StoreErrorKind, type Store } from './store';
 
-const SLOTS = HASH_TAGS.map((tag) => new Command('get', [tag]).getSlot());
+const SLOTS = SLOT_PREFIXES.map((prefix) => new Command('get', [prefix]).getSlot());
 
 /** How long the first calls wait for a connection that is being made. */
 const FIRST_CONNECTION_TIMEOUT_MS = 2000;
@@ -22,21 +22,24 @@ const FIRST_CONNECTION_TIMEOUT_MS = 2000;
 interface WithScripts {
   traffic(keyCount: number, keys: string[], line: string, roundMs: number): Promise<[number, string]>;
   countBuffer(keyCount: number, keys: string[], batch: Buffer): Promise<Buffer>;
+  countOnShardBuffer(keyCount: 1, firstKey: string, keys: string[], batch: Buffer): Promise<Buffer>;
 }
 
 export class RedisStore implements Store {
   readonly keyPrefixes: string[];
   private readonly client: RedisClient;
+  /** The connection that was last found for each shard. */
+  private readonly servers = new Map<string, Redis | undefined>();
   private connecting: Promise<unknown> | undefined;
 
   constructor(url: string, log: Logger) {
     const client = (this.client = connectRedis(url, { name: 'counters', log }));
-    client.defineCommand('count', { lua: script });
+    client.defineCommand('count', { lua: slotScript });
     client.defineCommand('traffic', { lua: trafficScript });
     warnOfEviction(client, log);
     watchTopology(client, url, log);
     const hasSlots = ['cluster', 'sharded'].includes(parseRedisUrl(url).topology);
-    this.keyPrefixes = hasSlots ? HASH_TAGS.map((tag) => `${KEY_PREFIX}{${tag}}`) : [KEY_PREFIX];
+    this.keyPrefixes = hasSlots ? SLOT_PREFIXES : [KEY_PREFIX];
     this.connecting = Promise.race([
       whenReady(client, FIRST_CONNECTION_TIMEOUT_MS),
       new Promise((failed) => client.once('error', failed)),
@@ -47,16 +50,30 @@ export class RedisStore implements Store {
     return this.client instanceof Cluster ? this.client.slots[SLOTS[partition]!]?.[0] : undefined;
   }
 
-  async run(partition: number, keys: string[], batch: Buffer): Promise<Buffer> {
+  async run({ partition, spansSlots, keys, bytes }: Call): Promise<Buffer> {
     if (this.connecting) await this.connecting;
     const server = this.serverOf(partition);
     if (!server) throw new StoreError('not-run', 'it is not connected');
-    if (this.keyPrefixes.length > 1) joinWrites((server as Redis).stream);
     try {
-      return await (this.client as unknown as WithScripts).countBuffer(keys.length, keys, batch);
+      // Straight to the shard. The cluster's client would follow an `ASK`, to where counters may not have arrived yet.
+      if (spansSlots)
+        return await (server as unknown as WithScripts).countOnShardBuffer(1, keys[0]!, keys, bytes);
+      if (this.keyPrefixes.length > 1) joinWrites((server as Redis).stream);
+      return await (this.client as unknown as WithScripts).countBuffer(keys.length, keys, bytes);
     } catch (error) {
       throw new StoreError(kindOf(error), messageOf(error));
     }
+  }
+
+  async cpuMsOf(partition: number): Promise<number | undefined> {
+    // Behind one endpoint there is no telling which shard would answer.
+    if (this.keyPrefixes.length > 1 && this.shardOf(partition) === undefined) return undefined;
+    const info =
+      (await this.serverOf(partition)
+        ?.info('cpu')
+        .catch(() => '')) ?? '';
+    const times = [...info.matchAll(/^used_cpu_(?:sys|user):([\d.]+)/gm)];
+    return times.length > 0 ? times.reduce((sum, [, seconds]) => sum + 1000 * Number(seconds), 0) : undefined;
   }
 
   async exchangeTraffic(keys: string[], line: string, roundMs: number): Promise<[number, string]> {
@@ -79,13 +96,18 @@ export class RedisStore implements Store {
     if (this.client.status !== 'ready') return undefined;
     const shard = this.shardOf(partition);
     if (shard === undefined) return this.client;
-    return primariesOf(this.client).find(
+    let server = this.servers.get(shard);
+    if (server?.status === 'ready') return server;
+    server = primariesOf(this.client).find(
       ({ status, options }) => status === 'ready' && `${options.host}:${options.port}` === shard,
     );
+    server?.defineCommand('countOnShard', { lua: shardScript });
+    this.servers.set(shard, server);
+    return server;
   }
 }
 
-/** A shard has many partitions. Their calls of one turn go in one write, which spares both sides most of their system calls. */
+/** Where a shard's partitions have a call each, those of one turn go in one write, which spares both sides most of their system calls. */
 function joinWrites(socket: Writable): void {
   if (socket.writableCorked) return;
   socket.cork();

@@ -1,11 +1,27 @@
+import algorithms from './lua/algorithms.lua';
 import batch from './lua/batch.lua';
 import bucket from './lua/bucket.lua';
 import log from './lua/log.lua';
 import prelude from './lua/prelude.lua';
+import readShard from './lua/read-shard.lua';
+import readSlot from './lua/read-slot.lua';
+import receipt from './lua/receipt.lua';
+import simpleTakes from './lua/simple-takes.lua';
 import traffic from './lua/traffic.lua';
 import window from './lua/window.lua';
 
+const counting = [
+  receipt,
+  simpleTakes,
+  algorithms,
+  `if usesBucket == 1 then\n${bucket}end`,
+  `if usesWindow == 1 then\n${window}end`,
+  `if usesLog == 1 then\n${log}end`,
+  batch,
+];
+
 // The first line makes a full or read-only Redis refuse the script before it starts, and not midway.
-export const script = ['#!lua', prelude, bucket, window, log, batch].join('\n');
+export const slotScript = ['#!lua', prelude, readSlot, ...counting].join('\n');
+export const shardScript = ['#!lua flags=allow-cross-slot-keys', prelude, readShard, ...counting].join('\n');
 
 export const trafficScript = traffic;

@@ -1,14 +1,26 @@
+/** One call of the counting script. */
+export interface Call {
+  /** That of its first key. */
+  readonly partition: number;
+  /** It has keys of other partitions too, which were on the same shard when it was queued. */
+  readonly spansSlots: boolean;
+  readonly keys: string[];
+  readonly bytes: Buffer;
+}
+
 /**
- * What the limiter needs of Redis. Counters are divided into partitions, whose keys may go to one script call
+ * What the limiter needs of Redis. Counters are divided into partitions, whose keys always stay
  * together: a single one on one server, and one for each hash tag on a cluster.
  */
 export interface Store {
   /** One for each partition. */
   readonly keyPrefixes: readonly string[];
-  /** Partitions on the same shard fail together. */
+  /** Partitions on the same shard share calls, and fail together. Only a Redis Cluster names its shards. */
   shardOf(partition: number): string | undefined;
   /** Runs the script at most once. Rejects with a `StoreError`. */
-  run(partition: number, keys: string[], batch: Buffer): Promise<Buffer>;
+  run(call: Call): Promise<Buffer>;
+  /** The processor time that a partition's server has used, if it tells. Never rejects. */
+  cpuMsOf(partition: number): Promise<number | undefined>;
   /** Runs lua/traffic.lua, with keys of the first partition. */
   exchangeTraffic(
     keys: string[],
@@ -22,7 +34,7 @@ export interface Store {
 
 /**
  * - `not-run`: the script certainly didn't run.
- * - `slot-moving`: it didn't run, because the keys' slot is between two shards. One key at a time would work.
+ * - `slot-moving`: it didn't run, because a slot has moved or is moving. Fewer keys at a time would work.
  * - `reply-lost`: it may have run.
  */
 export type StoreErrorKind = 'not-run' | 'slot-moving' | 'reply-lost';

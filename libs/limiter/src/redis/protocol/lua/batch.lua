@@ -1,18 +1,11 @@
--- Runs a batch of operations in order, reading and writing each counter once.
+-- Runs the rest of a batch's operations in order, reading and writing each counter once.
 -- operations.ts says what each does, and encoding.ts writes the bytes.
 local TAKE, TAKE_WITH_NEXT, CHARGE, CHARGE_ONCE, SETTLE, GIVE_BACK, REFUND, RESET = 0, 1, 2, 3, 4, 5, 6, 7
 local NOT_SPENT, SPENT, REFUSED = 0, 1, 2
 local ALGORITHMS = { Bucket, Bucket, Window, Window, Window, Log }
 local LEAKY, SLIDING, MONTHLY = 2, 4, 5
-local RECEIPT_TTL_MS = 600000
 
-local keys, batch = KEYS, ARGV[1]
-local deadline, hasReceipt, batchNumber, limitCount, position = decode('<dBdH', batch)
-local reply = { encode('<d', now) }
--- A Redis that was frozen runs its backlog long after the worker has decided without it.
-if now > deadline then return reply[1] end
-
-local limits = {}
+local limits, position = {}, limitsAt
 for index = 1, limitCount do
   local code, shadow, amount, capacity, windowMs, slack
   code, shadow, amount, capacity, windowMs, slack, position = decode('<BBdddd', batch, position)
@@ -22,12 +15,7 @@ for index = 1, limitCount do
   }
 end
 
--- The receipt is the last key. The reply gives its old number, from which the worker learns which batches have run.
-local stored = call('MGET', unpack(keys))
-local lastBatchRun = hasReceipt == 1 and tonumber(stored[#keys]) or 0
-if batchNumber > lastBatchRun then call('SET', keys[#keys], batchNumber, 'PX', RECEIPT_TTL_MS) end
-reply[2] = encode('<d', lastBatchRun)
-local states, replyLength = {}, 2
+local states, reply, replyLength = {}, { head }, 1
 
 -- Limits of different amounts may share a counter, even within a batch.
 local function changeLimit(state, params)
@@ -114,11 +102,8 @@ local function giveBack(state, units, paidAt, mark, paidAmount, isRefund)
   state.changed = true
 end
 
-local keyIndex = 0
-while position <= #batch do
-  local opcode, limitIndex, units, arg1, arg2, arg3
-  opcode, limitIndex, units, arg1, arg2, arg3, position = decode('<BHdddd', batch, position)
-  keyIndex = keyIndex + 1
+local function run(opcode, limitIndex, keyIndex, units, arg1, arg2, arg3)
+  if opcode == SIMPLE_TAKE then opcode = TAKE end
   local params, key = limits[limitIndex], keys[keyIndex]
   local state = states[key]
   local isReturn = opcode == GIVE_BACK or opcode == REFUND
@@ -147,8 +132,7 @@ while position <= #batch do
     if opcode == CHARGE then
       add(state, params, units)
     elseif opcode == CHARGE_ONCE then
-      keyIndex = keyIndex + 1
-      local idKey, idTtlMs = keys[keyIndex], arg1
+      local idKey, idTtlMs = keys[arg3], arg1
       if call('SET', idKey, '', 'NX', 'PX', idTtlMs) then add(state, params, units) end
     elseif opcode == SETTLE then
       local room = max(0, params.algorithm.room(state, params))
@@ -166,6 +150,10 @@ while position <= #batch do
     end
     addResult(state, params, status, 0, 0)
   end
+end
+
+for index = 1, operationCount do
+  if levels[index] < 0 then run(decode('<BHHdddd', batch, operationsAt + (index - 1) * OPERATION_BYTES)) end
 end
 
 for key, state in pairs(states) do

@@ -1,7 +1,6 @@
 -- Token and leaky buckets. algorithms/bucket.ts has the same sums, and explains the fields.
--- Most calls run this code, so it keeps its tables small and compares where it could call `max`.
+-- simple-takes.lua has their commonest case.
 -- Stored as the level, its time, the amount and the capacity. `returned` and `excess` follow only where there is any.
-local Bucket = {}
 local BUCKET, BUCKET_RETURNED, BUCKET_EXCESS = '<ddI6I6', '<ddI6I6d', '<ddI6I6ddI6'
 -- `returned` is lost when the key expires, so a key that has it lives at least this long.
 local RETURNED_TTL_MS = 1000

@@ -1,6 +1,5 @@
 -- The sliding log of algorithms/sliding-log.ts, in a sorted set whose scores are times.
 -- A member is the running total and its own units, big-endian so that entries of one instant sort in order.
-local Log = {}
 local ENTRY = '>dd'
 -- Taking units out of an entry rewrites every later one, so a return does that only near the end of the log.
 local MAX_REWRITTEN_ENTRIES = 32

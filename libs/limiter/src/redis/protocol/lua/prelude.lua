@@ -1,9 +1,14 @@
--- script.ts joins these files into the counting script: this one, the algorithms, then batch.lua.
+-- script.ts joins these files into the counting script. This one reads the batch's header, which encoding.ts writes.
+-- Redis runs the whole text for each call, so whatever a call doesn't need is defined late, or not at all.
 local call, encode, decode, format = redis.call, struct.pack, struct.unpack, string.format
-local floor, ceil, min, max = math.floor, math.ceil, math.min, math.max
-
--- As in algorithms/parameters.ts.
-local MAX_DEBT_MS, SMALL_CLOCK_STEP_MS = 31 * 86400000, 60000
+local LIMIT_BYTES, OPERATION_BYTES = 34, 37
 
 local clock = call('TIME')
 local now = clock[1] * 1000 + clock[2] / 1000
+
+local batch = ARGV[#ARGV]
+local deadline, batchNumber, limitCount, operationCount, usesBucket, usesWindow, usesLog, limitsAt =
+  decode('<ddHHBBB', batch)
+local operationsAt = limitsAt + limitCount * LIMIT_BYTES
+-- A Redis that was frozen runs its backlog long after the worker has decided without it.
+if now > deadline then return encode('<d', now) end

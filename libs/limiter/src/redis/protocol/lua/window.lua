@@ -1,6 +1,5 @@
 -- Fixed and sliding windows. algorithms/window.ts has the same sums, and explains the fields.
 -- Stored as the window's number, `used`, `debt` and `previous`.
-local Window = {}
 local WINDOW = '<I4ddd'
 
 local function startOf(params, index)
@@ -49,7 +48,7 @@ end
 function Window.changeLimit(state, params)
   local index = currentWindow(params)
   local passed = index - state.index
-  if state.isAsStored then state.isAsStored = nil end
+  state.isAsStored = false
   if passed > 0 then
     state.used, state.previous = usedIn(state, params, passed), usedBefore(state, params, passed)
     state.index, state.debt, state.changed = index, max(0, state.used - params.capacity), true
@@ -60,7 +59,9 @@ end
 
 -- No limit is stored, and moving on to the current window takes one. So `keepsLimit` leaves that to the next operation.
 function Window.load(stored, params, _, keepsLimit)
-  local state = { params = params, index = 0, used = 0, debt = 0, previous = 0, pending = 0, changed = false }
+  local state = {
+    params = params, index = 0, used = 0, debt = 0, previous = 0, pending = 0, changed = false, isAsStored = false,
+  }
   if not stored then
     state.index = currentWindow(params)
     return state

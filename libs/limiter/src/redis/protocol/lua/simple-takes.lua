@@ -1,0 +1,41 @@
+-- Most operations are a quiet caller's lone take from a token bucket that has room, under an unchanged limit. Those are
+-- done here, with no tables or functions, and answered with the bucket's new level. Any other gets -1, and is left to
+-- batch.lua. The worker marks only a key's first operation as simple, so each counter's order is kept.
+local SIMPLE_TAKE = 8
+local head, isDone = nil, true
+local levels = {}
+do
+  local limitAtHand, amount, capacity, windowMs
+  for index = 1, operationCount do
+    local opcode, limitIndex, keyIndex, units = decode('<BHHd', batch, operationsAt + (index - 1) * OPERATION_BYTES)
+    local level = -1
+    if opcode == SIMPLE_TAKE then
+      if limitIndex ~= limitAtHand then
+        limitAtHand = limitIndex
+        amount, capacity, windowMs = decode('<ddd', batch, limitsAt + (limitIndex - 1) * LIMIT_BYTES + 2)
+      end
+      local value = stored[keyIndex]
+      if not value then
+        level = 0
+      elseif #value == 28 then
+        local oldLevel, at, oldAmount, oldCapacity = decode('<ddI6I6', value)
+        if oldAmount == amount and oldCapacity == capacity and at <= now then
+          level = oldLevel - (now - at) * amount
+          if level < 0 then level = 0 end
+        end
+      end
+      if level >= 0 and level / windowMs <= capacity - units then
+        level = level + units * windowMs
+        value = encode('<ddI6I6', level, now, amount, capacity)
+        stored[keyIndex] = value
+        call('SET', keys[keyIndex], value, 'PXAT', format('%d', now + level / amount + 1))
+      else
+        level = -1
+      end
+    end
+    if level < 0 then isDone = false end
+    levels[index] = level
+  end
+  head = encode('<dd' .. string.rep('d', operationCount), now, lastBatchRun, unpack(levels))
+end
+if isDone then return head end
