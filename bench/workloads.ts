@@ -7,6 +7,8 @@ export interface Workload {
   windowSeconds: number;
   /** Whether its callers ask for more than the limit. */
   floods?: boolean;
+  /** The Nth caller comes 1/N as often as the first. Otherwise they come in turn. */
+  skewed?: boolean;
 }
 
 export const BUSY: Workload = {

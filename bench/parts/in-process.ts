@@ -1,9 +1,9 @@
 import { TestProcess } from '@weir/testing';
-import { build } from 'esbuild';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import type { Lab } from '@weir/e2e';
 import type { Driven, DriverOptions } from '../in-process/driver';
+import { bundle } from '../rig/bundle';
 import { pinToContenderCore } from '../rig/machine';
 import { metered } from '../rig/measure';
 import { figure, rough, table } from '../rig/report';
@@ -18,12 +18,15 @@ const GOALS = new Map([
 ]);
 
 export async function inProcess({ lab, report, effort }: Run): Promise<void> {
-  const built = await bundle(lab);
+  const [driver, weir] = (await bundle(lab, 'bench/in-process/driver.ts', 'bench/in-process/weir.ts')) as [
+    string,
+    string,
+  ];
   const rows: string[][] = [];
   for (const [workload, goal] of GOALS) {
     const cases = [
-      await startDriver(lab, built, 'Weir', join(built, 'weir.mjs'), workload),
-      await startDriver(lab, built, PEER, join(__dirname, `../peers/${PEER}.mjs`), workload),
+      await startDriver(lab, driver, 'Weir', weir, workload),
+      await startDriver(lab, driver, PEER, join(__dirname, `../peers/${PEER}.mjs`), workload),
     ];
     const results = await interleave(workload.title, cases, { ...effort, seconds: 1 });
     const [ours, theirs] = results as [Round[], Round[]];
@@ -42,26 +45,9 @@ export async function inProcess({ lab, report, effort }: Run): Promise<void> {
   report.section('In process', table(['Workload', 'Limiter', 'Decisions/s', 'CPU µs', 'Redis µs'], rows));
 }
 
-/** The executable exports no library, so the engine is bundled here the way that it is there. */
-async function bundle(lab: Lab): Promise<string> {
-  const outdir = lab.directory();
-  await build({
-    entryPoints: ['driver', 'weir'].map((name) => join(__dirname, `../in-process/${name}.ts`)),
-    outdir,
-    outExtension: { '.js': '.mjs' },
-    bundle: true,
-    format: 'esm',
-    platform: 'node',
-    target: 'node20.19',
-    loader: { '.lua': 'text' },
-    banner: { js: "const require = (await import('node:module')).createRequire(import.meta.url);" },
-  });
-  return outdir;
-}
-
 async function startDriver(
   lab: Lab,
-  built: string,
+  program: string,
   name: string,
   path: string,
   workload: Workload,
@@ -69,7 +55,7 @@ async function startDriver(
   const redis = await lab.redis();
   const options: DriverOptions = { path, redisUrl: redis.url, workload };
   const driver = lab.adopt(
-    new TestProcess(process.execPath, [join(built, 'driver.mjs'), JSON.stringify(options)], {
+    new TestProcess(process.execPath, [program, JSON.stringify(options)], {
       stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
     }),
   );

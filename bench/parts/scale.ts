@@ -1,130 +1,143 @@
 import { startRedisCluster } from '@weir/testing';
-import { startUpstream } from '../contenders/nginx';
-import { install, startNode, stopControlPlane, type WeirNode } from '../contenders/weir';
-import { megabytesOf } from '../rig/machine';
-import { checkStatuses, metered, underLoad } from '../rig/measure';
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { startNginxLua, startUpstream } from '../contenders/nginx';
+import { install, startNode, startWeir, stopControlPlane, type WeirNode } from '../contenders/weir';
+import { bundle } from '../rig/bundle';
+import { cpuMicroseconds } from '../rig/machine';
+import { checkStatuses, metered, underLoad, type Contender } from '../rig/measure';
 import { Paced } from '../rig/paced';
-import { callsOf } from '../rig/redis-info';
 import { figure, rough, table } from '../rig/report';
 import { requestText } from '../rig/requests';
-import { warmUp, type Round } from '../rig/rounds';
+import { interleave, median, medianRatio, percentile, type BenchmarkCase, type Round } from '../rig/rounds';
 import type { Run } from '../rig/run';
-import { BUSY, MANY, quotaDocument, type Workload } from '../workloads';
+import { MANY, quotaDocument, ruleOf, type Workload } from '../workloads';
+import { sizing } from './sizing';
 
-const FLEETS = [1, 2, 4, 8];
-/** Low enough for eight nodes and Redis to share a core. */
-const RATE_A_NODE = 1000;
-/** With a tenth of the callers, each is as busy at this rate as in a node ten times as loaded. */
-const FEW = { ...BUSY, title: '10 callers', callers: 10 };
+/** Slow enough for each request to have a script call of its own. */
+const LONE_RATE = 1000;
 
-const SIZED_RATE = 1_000_000;
-const SIZED_UTILIZATION = 0.5;
+const SKEWED: Workload = {
+  title: 'Zipf over 1,000,000 callers, and a rule by `all`',
+  rule: 'skewed',
+  callers: 1_000_000,
+  amount: 1_000_000,
+  windowSeconds: 31 * 86_400,
+  skewed: true,
+};
+const SKEWED_RULES = [
+  ruleOf(SKEWED),
+  { ...ruleOf(SKEWED), name: 'everyone', by: 'all', limit: '100000000/min' },
+];
 
 export async function scale(run: Run): Promise<void> {
-  await overNodes(run);
-  await overShards(run);
-}
+  const { lab } = run;
+  const upstream = await startUpstream(lab);
+  const document = quotaDocument(upstream);
+  const single = await startWeir(lab, document);
+  await loneDecision(run, single, await startNginxLua(lab, upstream));
 
-async function overNodes({ lab, report, effort }: Run): Promise<void> {
-  const installation = await install(lab, quotaDocument());
-  const nodes: WeirNode[] = [];
-  while (nodes.length < Math.max(...FLEETS)) nodes.push(await startNode(lab, installation));
-  await stopControlPlane(installation);
-  const redis = installation.store.primaries[0]!;
-
-  async function load(fleet: WeirNode[], workload: Workload, seconds: number): Promise<number> {
-    const loads = fleet.map(async (weir) => {
-      const paced = new Paced(weir.node.checkUrl, requestText('forward auth', workload), workload.callers);
-      const outcome = await paced.run(seconds, RATE_A_NODE);
-      checkStatuses(weir, workload, outcome);
-      return outcome.requests;
-    });
-    return (await Promise.all(loads)).reduce((sum, requests) => sum + requests);
-  }
-
-  const rows = FLEETS.map((size) => [String(size)]);
-  for (const workload of [FEW, MANY]) {
-    await load(nodes, workload, 2);
-    const costs: number[] = [];
-    for (const [index, size] of FLEETS.entries()) {
-      const fleet = nodes.slice(0, size);
-      await load(fleet, workload, 0.5);
-      const before = await callsOf(redis, 'set');
-      const { requests, redisMicroseconds } = await metered(nodes[0]!, async () => ({
-        requests: await load(fleet, workload, effort.seconds),
-        seconds: effort.seconds,
-      }));
-      costs.push(redisMicroseconds);
-      rows[index]!.push(
-        figure(((await callsOf(redis, 'set')) - before) / requests, 2),
-        figure(redisMicroseconds, 1),
-      );
-    }
-    report.atMost(
-      `Redis time for a decision, 8 nodes against 1, ${workload.title}`,
-      costs.at(-1)! / costs[0]!,
-      1.2,
-      '×',
-    );
-  }
-  for (const weir of nodes) {
-    await weir.audit?.();
-    await weir.node.process.stop();
-  }
-  report.section(
-    'More nodes',
-    `What Redis does for one decision, with each node taking ${figure(RATE_A_NODE)} requests a second.`,
-    table(['Nodes', ...[FEW, MANY].flatMap(({ title }) => [`SETs, ${title}`, `µs, ${title}`])], rows),
-  );
-}
-
-async function overShards({ lab, report, effort }: Run): Promise<void> {
   const store = lab.adopt(await startRedisCluster());
-  const installation = await install(lab, quotaDocument(await startUpstream(lab)), { store });
-  const weir = await startNode(lab, installation);
+  const installation = await install(
+    lab,
+    { ...document, rules: [...document.rules, ...SKEWED_RULES] },
+    { store },
+  );
+  const clustered = await startNode(lab, installation);
   await stopControlPlane(installation);
-  const writes = (): Promise<number[]> => Promise.all(store.primaries.map((redis) => callsOf(redis, 'set')));
+  await onCluster(run, single, clustered);
+  await sizing(run, clustered, store);
+  await admittedShare(run);
+}
 
-  const measured: string[][] = [];
-  const sized: string[][] = [];
-  for (const workload of [BUSY, MANY]) {
-    for (const way of ['forward auth', 'proxy'] as const) {
-      const benchmarkCase = underLoad(lab, weir, way, workload);
-      await warmUp(benchmarkCase);
-      const before = await writes();
-      const round = await benchmarkCase.run(effort.seconds);
-      const byShard = (await writes()).map((count, shard) => count - before[shard]!);
-      const total = byShard.reduce((sum, count) => sum + count);
-      measured.push([
-        way,
-        workload.title,
-        rough(round.perSecond),
-        figure(round.cpuMicroseconds, 1),
-        figure(round.redisMicroseconds, 1),
-        byShard.map((count) => `${figure((100 * count) / total)}%`).join(', '),
-      ]);
-      sized.push([way, workload.title, ...sizeOf(round, megabytesOf(weir.pids[0]!))]);
-    }
+async function loneDecision({ report, effort }: Run, ...contenders: Contender[]): Promise<void> {
+  const cases = contenders.map((contender): BenchmarkCase<Round> => {
+    const paced = new Paced(contender.urls['forward auth']!, requestText('forward auth', MANY), MANY.callers);
+    return {
+      name: contender.name,
+      async run(seconds) {
+        const round = await metered(contender, () => paced.run(seconds, LONE_RATE));
+        checkStatuses(contender, MANY, round);
+        await contender.audit?.();
+        return round;
+      },
+    };
+  });
+  const results = cases.map((): Round[] => []);
+  // The first round only warms up.
+  for (let round = 0; round <= effort.rounds; round++) {
+    for (const [index, each] of cases.entries()) results[index]!.push(await each.run(1));
   }
-  report.section(
-    'Redis Cluster, three shards',
-    table(['Way', 'Workload', 'Requests/s', 'CPU µs', 'Redis µs', 'SETs by shard'], measured),
+  const [ours, theirs] = results.map((rounds) => rounds.slice(1)) as [Round[], Round[]];
+  const ratios = ours.map((round, at) => round.redisMicroseconds / theirs[at]!.redisMicroseconds);
+  report.atMost(
+    `Redis time for a lone decision, against ${cases[1]!.name}`,
+    percentile(ratios, 0.5),
+    1.5,
+    '×',
   );
   report.section(
-    `Sizing for ${figure(SIZED_RATE)} requests a second`,
-    `Computed from the costs on the cluster, with every core ${100 * SIZED_UTILIZATION}% busy. Not measured at this size.`,
-    'One cluster spreads counters over 32 shards at most. A row that needs more takes several locations.',
-    table(['Way', 'Workload', 'Worker cores', 'Redis shards', "Workers' memory, GB"], sized),
+    `A lone decision, at ${figure(LONE_RATE)} a second`,
+    table(
+      ['Limiter', 'Redis µs'],
+      [ours, theirs].map((rounds, at) => [cases[at]!.name, figure(median(rounds, 'redisMicroseconds'), 1)]),
+    ),
   );
 }
 
-function sizeOf({ cpuMicroseconds, redisMicroseconds }: Round, workerMegabytes: number): string[] {
-  const coresFor = (microseconds: number): number =>
-    Math.ceil((SIZED_RATE * microseconds) / 1e6 / SIZED_UTILIZATION);
-  const workers = coresFor(cpuMicroseconds);
-  return [
-    figure(workers),
-    figure(coresFor(redisMicroseconds)),
-    figure((workers * workerMegabytes) / 1024, 1),
+async function onCluster({ lab, report, effort }: Run, single: WeirNode, clustered: WeirNode): Promise<void> {
+  const cases = [single, clustered].map((weir) => underLoad(lab, weir, 'forward auth', MANY));
+  const [one, three] = (await interleave('One Redis, then three', cases, effort)) as [Round[], Round[]];
+  report.atLeast(
+    `Forward auth on three shards against one Redis, ${MANY.title}`,
+    medianRatio(three, one),
+    0.7,
+    '×',
+  );
+
+  const before = clustered.redisPids.map(cpuMicroseconds);
+  const [skewed] = await interleave('Skewed', [underLoad(lab, clustered, 'forward auth', SKEWED)], effort);
+  const times = clustered.redisPids.map((pid, shard) => cpuMicroseconds(pid) - before[shard]!);
+  const mean = times.reduce((sum, time) => sum + time) / times.length;
+  report.atMost(
+    `The busiest shard's time against the mean, ${SKEWED.title}`,
+    Math.max(...times) / mean,
+    1.25,
+    '×',
+  );
+
+  const row = (workload: Workload, shards: number, rounds: Round[]): string[] => [
+    workload.title,
+    String(shards),
+    rough(median(rounds, 'perSecond')),
+    figure(median(rounds, 'cpuMicroseconds'), 1),
+    figure(median(rounds, 'redisMicroseconds'), 1),
   ];
+  report.section(
+    'Forward auth on Redis Cluster',
+    table(
+      ['Workload', 'Shards', 'Requests/s', 'CPU µs', 'Redis µs'],
+      [row(MANY, 1, one), row(MANY, 3, three), row(SKEWED, 3, skewed!)],
+    ),
+  );
+}
+
+async function admittedShare({ lab, report }: Run): Promise<void> {
+  const [program] = await bundle(lab, 'libs/limiter/src/test/bench/admitted-share.ts');
+  const { stdout } = await promisify(execFile)(process.execPath, [program!, (await lab.redis()).url]);
+  const results = JSON.parse(stdout) as { algorithm: string; spread: string; share: number }[];
+  const least = Math.min(...results.map(({ share }) => share));
+  report.atLeast('The least share of the allowance admitted by 100 workers', 100 * least, 99.5, '%');
+  report.section(
+    'Allowance admitted by 100 workers',
+    'The seeded simulation, with one caller at three times its `1000/s` for 4 s, against one exact limiter.',
+    table(
+      ['Algorithm', 'Traffic', 'Admitted'],
+      results.map(({ algorithm, spread, share }) => [
+        `\`${algorithm}\``,
+        spread,
+        `${figure(100 * share, 2)}%`,
+      ]),
+    ),
+  );
 }

@@ -67,7 +67,7 @@ export function underLoad(
   requests: string[] = [requestText(way, workload)],
 ): BenchmarkCase<Load & Round> {
   const url = contender.urls[way]!;
-  const wrk = new Wrk(lab, url, requests, workload.callers);
+  const wrk = new Wrk(lab, url, requests, workload.callers, workload.skewed);
   const samples = [...new Set(requests)].slice(0, MAX_SAMPLES);
   return {
     name: contender.name,

@@ -8,7 +8,3 @@ export const bytesUsed = (redis: RedisServer): Promise<number> =>
   numberAfter(redis, 'memory', 'used_memory:');
 
 export const keysHeld = (redis: RedisServer): Promise<number> => numberAfter(redis, 'keyspace', 'db0:keys=');
-
-/** Calls from scripts count too. */
-export const callsOf = (redis: RedisServer, command: string): Promise<number> =>
-  numberAfter(redis, 'commandstats', `cmdstat_${command}:calls=`);

@@ -1,9 +1,11 @@
--- Sends the requests of a file in turn, each as the next caller, and prints the outcome as JSON.
+-- Sends the requests of a file in turn, each as the next caller or one drawn by Zipf's law, and prints the outcome as JSON.
 local heads, tails = {}, {}
-local sent, callers, firstCaller
+local sent, callers, firstCaller, skewed
 
 function init(args)
   callers, firstCaller, sent = tonumber(args[2]), tonumber(args[3]), tonumber(args[4])
+  skewed = args[5] == 'true'
+  math.randomseed(sent)
   for text in io.open(args[1]):read('*a'):gmatch('[^\f]+') do
     local head, tail = text:match('^(.-){caller}(.*)$')
     heads[#heads + 1], tails[#heads + 1] = head or text, tail
@@ -14,7 +16,8 @@ function request()
   sent = sent + 1
   local index = sent % #heads + 1
   if not tails[index] then return heads[index] end
-  return heads[index] .. (firstCaller + sent % callers) .. tails[index]
+  local caller = skewed and math.floor((2 * callers + 1) ^ math.random() / 2 - 0.5) or sent % callers
+  return heads[index] .. (firstCaller + caller) .. tails[index]
 end
 
 function done(summary, latency)

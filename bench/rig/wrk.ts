@@ -27,6 +27,7 @@ export class Wrk {
     private readonly url: string,
     requests: string[],
     private readonly callers: number,
+    private readonly skewed: boolean = false,
   ) {
     this.file = join(lab.directory(), 'requests');
     writeFileSync(this.file, requests.join('\f'));
@@ -41,7 +42,7 @@ export class Wrk {
       '-s',
       join(__dirname, 'wrk.lua'),
     ];
-    const forScript = [this.file, this.callers, FIRST_CALLER, this.sent].map(String);
+    const forScript = [this.file, this.callers, FIRST_CALLER, this.sent, this.skewed].map(String);
     const { stdout } = await promisify(execFile)('wrk', [...options, this.url, '--', ...forScript]);
     const load = JSON.parse(stdout.slice(stdout.indexOf('{'))) as Load & { broken: number };
     ensure(load.requests > 0 && load.broken === 0, `connections failed:\n${stdout}`);

@@ -193,9 +193,9 @@ describe('the checks notice a planted fault', () => {
 
   test('a simple take that ignores the limit', async () => {
     const edit = plant(' and level / windowMs <= capacity - units', '');
-    await expect(run({ ...burstsAndCrashes('token-bucket', 1), node: { edit } })).rejects.toThrow(
-      'Over the limit',
-    );
+    const scenario = { seed: 1, specs: [specOf(10, SECOND)], loads: [15, 15, 15], durationMs: 2000 };
+    expect((await run(scenario)).refused).toBeGreaterThan(0);
+    await expect(run({ ...scenario, node: { edit } })).rejects.toThrow('Over the limit');
   });
 
   test('a late return credited in full', async () => {

@@ -38,6 +38,7 @@ describe.each(['calls', 'replies'] as const)('when the %s of whole shards are lo
     await round(world, node, 1);
     world.drops = drops;
     await round(world, node, 1);
+    await world.pass(SECOND);
     if (fate === 'move') for (const at of world.shards.keys()) world.shards[at] = `shard ${at % 5}`;
     world.drops = undefined;
     await world.pass(7 * SECOND);
@@ -113,7 +114,7 @@ describe('waiting for a fuller batch', () => {
     await load(1000, 2);
     await load(300, 1, 'all');
     expect(await load(300, 1, 'all')).toMatchObject({ longestMs: 0 });
-    await world.pass(20);
+    await world.pass(200);
     expect(await load(20, 20)).toMatchObject({ longestMs: 0 });
   });
 
