@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { countStatuses, Lab, statusesOf } from '../harness';
 import { admitted, excess, malformed } from './test/checks';
+import { startBareServer } from './test/control';
 import { long, nodeSettings, report } from './test/pace';
 import { latencyOf, LoadGenerator } from './test/traffic';
 
@@ -28,15 +29,21 @@ async function overload(redisUrls, parts) {
   const nodes = await Promise.all(
     redisUrls.map((REDIS_URL) => lab.dataPlane({ ...nodeSettings, REDIS_URL }, file)),
   );
-  const traffic = new LoadGenerator(
-    nodes.map(({ proxyUrl }, index) => ({
-      name: 'all',
-      url: proxyUrl,
-      perSecond: offeredPerSecond * parts[index],
-    })),
-  );
+  const bare = long ? [await startBareServer(lab)] : [];
+  const load = (urls, shares) =>
+    new LoadGenerator(
+      urls.map((url, index) => ({ name: 'all', url, perSecond: offeredPerSecond * shares[index] })),
+    );
+  const generators = [
+    load(
+      nodes.map(({ proxyUrl }) => proxyUrl),
+      parts,
+    ),
+    load(bare, [1]),
+  ];
   await sleep(runMs);
-  return traffic.stop();
+  const [exchanges, control] = await Promise.all(generators.map((each) => each.stop()));
+  return { exchanges, control };
 }
 
 test.each([
@@ -44,13 +51,16 @@ test.each([
   ['97% on one', [0.97, 0.015, 0.015]],
 ])('Three nodes are overloaded, %s', async (_, parts) => {
   const { url } = await lab.redis();
-  const exchanges = await overload([url, url, url], parts);
+  const { exchanges, control } = await overload([url, url, url], parts);
   const failed = exchanges.filter(({ status }) => status !== 200 && status !== 429);
   const spanMs = exchanges.at(-1).sentAt - Math.min(...exchanges.map(({ endedAt }) => endedAt));
   // Over the span in which requests were surely waiting, so a little more may rightly pass.
   const surelyDue = bucket.burst + (bucket.perSecond * spanMs) / 1000;
   const passed = admitted(exchanges).length;
-  report(exchanges.map(latencyOf), failed.length, { admitted: passed, 'surely due': surelyDue });
+  report(exchanges.map(latencyOf), control.map(latencyOf), failed.length, {
+    admitted: passed,
+    'surely due': surelyDue,
+  });
 
   expect([...failed, ...malformed(exchanges)].slice(0, 5)).toEqual([]);
   expect(excess(exchanges, bucket)).toBe(0);
@@ -59,7 +69,7 @@ test.each([
 
 test('The check of limits notices nodes that count apart', async () => {
   const servers = await Promise.all([lab.redis(), lab.redis()]);
-  const exchanges = await overload(
+  const { exchanges } = await overload(
     servers.map(({ url }) => url),
     [0.5, 0.5],
   );

@@ -46,7 +46,8 @@ test('Redis is full', () =>
 test('A node is paused while Redis answers it', async () => {
   const [node] = testbed.nodes;
   const before = await storeFailures(node);
-  await runScenario(testbed, async () => {
+  await runScenario(testbed, async (scenario) => {
+    scenario.excusesWaiting = true;
     // Holding Redis for a moment makes sure that calls are on their way.
     redis.freeze();
     await sleep(40);

@@ -28,13 +28,15 @@ export function percentile(values: readonly number[], part: number): number {
 }
 
 /** Adds the running test's row to the long form's table. */
-export function report(latencies: number[], failed: number, also: Record<string, number> = {}) {
+export function report(latencies: number[], control: number[], failed: number, also: Record<string, number>) {
   if (!figuresFile) return;
   const row = [
     expect.getState().currentTestName,
     latencies.length,
     failed,
-    ...[0.5, 0.99, 1].map((part) => percentile(latencies, part).toFixed(1)),
+    ...[0.5, 0.99, 1].map(
+      (part) => `${percentile(latencies, part).toFixed(1)} (${percentile(control, part).toFixed(1)})`,
+    ),
     Object.entries(also)
       .map(([what, figure]) => `${what}: ${Math.round(figure)}`)
       .join('; '),

@@ -36,25 +36,32 @@ export async function runScenario(
   faults: (scenario: Scenario) => Promise<unknown>,
 ): Promise<void> {
   const traffic = testbed.traffic();
+  const controlTraffic = testbed.controlTraffic();
   const publisher = new VersionPublisher(testbed);
   const scenario = new Scenario(testbed, traffic);
-  let exchanges: SentRequest[];
+  let exchanges: SentRequest[], control: SentRequest[];
   try {
     await traffic.runFor(pace.calmMs * (1 + chance('start') / 2));
     await faults(scenario);
     await traffic.runFor(pace.calmMs);
   } finally {
-    [exchanges] = await Promise.all([traffic.stop(), publisher.stop()]);
+    [exchanges, control] = await Promise.all([
+      traffic.stop(),
+      controlTraffic?.stop() ?? [],
+      publisher.stop(),
+    ]);
   }
-  await scenario.verify(exchanges);
+  await scenario.verify(exchanges, control);
   if (!scenario.excusesPublishes) expect(publisher.failures).toEqual([]);
   await publisher.expectNothingLost();
-  if (long) scenario.verifySpeed(exchanges);
+  if (long) scenario.verifySpeed(exchanges, control);
 }
 
 /** Notes when each fault struck, since a fault excuses only the requests that it met. */
 class Scenario {
   excusesPublishes = false;
+  /** For a fault that holds requests for as long as it lasts. */
+  excusesWaiting = false;
   /** For the long form's table. */
   readonly figures: Record<string, number> = {};
   private readonly kills: Span[] = [];
@@ -95,7 +102,7 @@ class Scenario {
     this.outages.push({ from: struck.from, to: now(), mendedAt, silent });
   }
 
-  async verify(exchanges: SentRequest[]): Promise<void> {
+  async verify(exchanges: SentRequest[], control: SentRequest[]): Promise<void> {
     const of = (name: string) => exchanges.filter(({ flow }) => flow === name);
     const failed = exchanges.filter((exchange) => !this.isProper(exchange));
     const resumedMs = this.outages.map(({ to, mendedAt }) => {
@@ -103,8 +110,7 @@ class Scenario {
       return Math.max(0, ...denied.map(({ endedAt }) => endedAt - mendedAt));
     });
     if (resumedMs.length > 0) this.figures['counting resumed'] = Math.max(...resumedMs);
-    const stalled = exchanges.filter((exchange) => touches(exchange, this.traffic.stalls)).length;
-    report(exchanges.map(latencyOf), failed.length, { ...this.figures, ...(stalled > 0 && { stalled }) });
+    report(exchanges.map(latencyOf), control.map(latencyOf), failed.length, this.figures);
 
     expect(tally(failed.filter((exchange) => !touches(exchange, this.kills)))).toEqual({});
     expect(malformed(exchanges)[0]).toBeUndefined();
@@ -113,15 +119,16 @@ class Scenario {
     for (const ledger of ['quiet', 'busy']) await this.verifyLedger(ledger, of(ledger));
   }
 
-  verifySpeed(exchanges: SentRequest[]): void {
-    if (this.outages.length === 0) return;
+  verifySpeed(exchanges: SentRequest[], control: SentRequest[]): void {
+    if (this.excusesWaiting) return;
+    expect(tally(control.filter(({ status }) => status !== 200))).toEqual({});
+    // Only the store timeout tells a frozen Redis from a slow one.
     const waits = this.outages
       .filter(({ silent }) => silent)
       .map(({ from }) => ({ from, to: from + pace.storeTimeoutMs }));
-    const others = exchanges.filter((exchange) => !touches(exchange, [...waits, ...this.traffic.stalls]));
-    expect(others.length).toBeGreaterThan(0.8 * exchanges.length);
-    expect(percentile(others.map(latencyOf), 0.99)).toBeLessThan(50);
-    expect(percentile(exchanges.map(latencyOf), 1)).toBeLessThan(2 * pace.storeTimeoutMs);
+    const others = (all: SentRequest[]) => all.filter((exchange) => !touches(exchange, waits));
+    expect(addedMs(others(exchanges), others(control), 0.99)).toBeLessThan(50);
+    expect(addedMs(exchanges, control, 1)).toBeLessThan(2 * pace.storeTimeoutMs);
     for (const ms of Object.values(this.figures)) expect(ms).toBeLessThan(5000);
   }
 
@@ -169,6 +176,10 @@ class Scenario {
     expect(charged).toBeLessThanOrEqual(passed + caught + leases + 1);
   }
 }
+
+/** How much longer Weir took than the control, at one percentile. */
+const addedMs = (exchanges: SentRequest[], control: SentRequest[], part: number) =>
+  percentile(exchanges.map(latencyOf), part) - percentile(control.map(latencyOf), part);
 
 /** How long `act` took, and a little more for its victim's peers to notice. */
 async function moment(act: () => unknown): Promise<Span> {

@@ -2,6 +2,7 @@ import { waitFor, type Postgres } from '@weir/testing';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Lab, type ControlPlane, type DataPlane } from '../../harness';
 import { startBalancer } from './balancer';
+import { startBareServer } from './control';
 import { long, nodeSettings } from './pace';
 import { LoadGenerator } from './traffic';
 
@@ -31,6 +32,8 @@ export class Testbed {
   plane: ControlPlane;
   nodes: DataPlane[];
   url: string;
+  /** A bare server behind a balancer of its own. Only the long form, which judges speed, has one. */
+  controlUrl: string | undefined;
   /** How often each request reached the upstream. */
   readonly arrivals = new Map<string, number>();
 
@@ -69,22 +72,30 @@ export class Testbed {
     );
     const names = this.nodes.map(({ proxyUrl }, index) => [`data-plane-${index + 1}`, proxyUrl]);
     this.url = lab.adopt(await startBalancer(Object.fromEntries(names))).url;
+    if (long) {
+      const bare = await startBareServer(lab);
+      this.controlUrl = lab.adopt(await startBalancer({ 'data-plane-1': bare, 'data-plane-2': bare })).url;
+    }
     await Promise.all(this.nodes.map((node) => node.runs('default/shop', 1)));
     // Warms the processes up. Meanwhile each worker counts the others, which sets its share.
-    const traffic = this.traffic();
+    const [traffic, control] = [this.traffic(), this.controlTraffic()];
     await traffic.runFor(1500);
-    await traffic.stop();
+    await Promise.all([traffic.stop(), control?.stop()]);
     return this;
   }
 
   /** A new caller's requests under every rule. The long form keeps its rate whatever happens. */
-  traffic(): LoadGenerator {
+  traffic(url = this.url): LoadGenerator {
     const flows = Object.entries(RULES).map(([name, { perSecond }]) => ({
       name,
-      url: `${this.url}/${name}`,
+      url: `${url}/${name}`,
       perSecond,
     }));
     return new LoadGenerator(flows, long ? Infinity : 30);
+  }
+
+  controlTraffic(): LoadGenerator | undefined {
+    return this.controlUrl ? this.traffic(this.controlUrl) : undefined;
   }
 
   /** Starts a node that has ended again, on its ports and its data. */

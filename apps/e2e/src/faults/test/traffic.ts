@@ -24,13 +24,10 @@ export interface SentRequest {
 
 const CONNECTIONS = 256;
 const TIMEOUT_MS = 20_000;
-const STALL_MS = 25;
 
 /** One caller's GETs and POSTs at fixed rates, which don't slow down when the answers do. */
 export class LoadGenerator {
   readonly caller = randomUUID();
-  /** When this process, which is the client and the upstream, stood still; and as long again, for the backlog. */
-  readonly stalls: { from: number; to: number }[] = [];
   private readonly agent = new Agent({ connections: CONNECTIONS, headersTimeout: TIMEOUT_MS });
   private readonly exchanges: Promise<SentRequest>[] = [];
   private readonly timer: NodeJS.Timeout;
@@ -43,11 +40,7 @@ export class LoadGenerator {
   ) {
     const startedAt = performance.now();
     const sent = flows.map(() => 0);
-    let tickedAt = startedAt;
     this.timer = setInterval(() => {
-      const gapMs = performance.now() - tickedAt;
-      if (gapMs > STALL_MS) this.stalls.push({ from: tickedAt, to: tickedAt + 2 * gapMs });
-      tickedAt += gapMs;
       for (const [index, flow] of flows.entries()) {
         const nextDueAt = () => startedAt + (sent[index] * 1000) / flow.perSecond;
         for (; nextDueAt() <= performance.now(); sent[index]++) {
