@@ -1,7 +1,8 @@
 import { fleetKeys } from '@weir/contracts';
 import { parseRedisUrl } from '@weir/redis';
-import { redisCommand, startRedisCluster, startSentinel, startTlsRedis, waitFor } from '@weir/testing';
+import { startRedisCluster, startSentinel, startTlsRedis, waitFor } from '@weir/testing';
 import { Redis } from 'ioredis';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Lab } from '../harness';
 import { runScenario } from './test/scenario';
 import { pace, shuffled } from './test/pace';
@@ -81,30 +82,34 @@ test('Cluster loses each of its three primaries in turn', async () => {
 test('Cluster moves every counter and the config to another shard', async () => {
   const { url, primaries } = lab.adopt(await startRedisCluster());
   const testbed = await new Testbed(lab).start(url);
-  const ids = await Promise.all(primaries.map((server) => redisCommand(server, 'cluster', 'myid')));
+  // Kept connections, since each start of redis-cli would hold up the traffic.
+  const clients = primaries.map(({ port }) => new Redis(port, '127.0.0.1').on('error', () => {}));
+  lab.adopt({ stop: () => clients.forEach((client) => client.disconnect()) });
+  const ids = await Promise.all(clients.map((client) => client.cluster('MYID')));
 
-  async function slotsInUse(server) {
-    const keys = (await redisCommand(server, 'keys', '*')).split('\n').filter(Boolean);
-    return new Set(await Promise.all(keys.map((key) => redisCommand(server, 'cluster', 'keyslot', key))));
+  async function slotsInUse(client) {
+    const keys = await client.keys('*');
+    return new Set(await Promise.all(keys.map((key) => client.cluster('KEYSLOT', key))));
   }
 
-  /** As `redis-cli --cluster reshard` does, but a key at a time, so that the slot is split for longer. */
+  /** As `redis-cli --cluster reshard` does, but slowly and a key at a time, so that requests meet every stage. */
   async function move(slot, from, to) {
-    const [source, target] = [primaries[from], primaries[to]];
-    await redisCommand(target, 'cluster', 'setslot', slot, 'importing', ids[from]);
-    await redisCommand(source, 'cluster', 'setslot', slot, 'migrating', ids[to]);
-    for (let key; (key = await redisCommand(source, 'cluster', 'getkeysinslot', slot, 1));) {
-      expect(await redisCommand(source, 'migrate', '127.0.0.1', target.port, key, 0, 30_000)).toMatch(
+    const [source, target] = [clients[from], clients[to]];
+    const step = async (client, ...words) => (await Promise.all([client.call(...words), sleep(20)]))[0];
+    await step(target, 'cluster', 'setslot', slot, 'importing', ids[from]);
+    await step(source, 'cluster', 'setslot', slot, 'migrating', ids[to]);
+    for (let key; ([key] = await step(source, 'cluster', 'getkeysinslot', slot, 1)).length > 0;) {
+      expect(await step(source, 'migrate', '127.0.0.1', primaries[to].port, key, 0, 30_000)).toMatch(
         /^(OK|NOKEY)$/,
       );
     }
-    for (const server of [target, source]) {
-      expect(await redisCommand(server, 'cluster', 'setslot', slot, 'node', ids[to])).toBe('OK');
+    for (const client of [target, source]) {
+      expect(await step(client, 'cluster', 'setslot', slot, 'node', ids[to])).toBe('OK');
     }
   }
 
   await runScenario(testbed, async (scenario) => {
-    const slots = await Promise.all(primaries.map(slotsInUse));
+    const slots = await Promise.all(clients.map(slotsInUse));
     const moves = slots.flatMap((inUse, from) => [...inUse].map((slot) => ({ slot, from })));
     expect(moves.length).toBeGreaterThan(1);
     for (const { slot, from } of shuffled(moves)) await move(slot, from, (from + 1) % 3);

@@ -20,7 +20,7 @@ const EXIT_WITH_PARENT = `
 export function runControlPlaneChild(): void {
   new Worker(EXIT_WITH_PARENT, { eval: true, execArgv: [] });
   let plane: Awaited<ReturnType<typeof startControlPlane>>;
-  let customerPages: AsyncIterator<CustomerPage, undefined>;
+  let customerPages: AsyncIterator<CustomerPage, unknown>;
 
   const call = connectRpc<ChildApi, ParentApi>(process, {
     async start(location) {
@@ -31,7 +31,10 @@ export function runControlPlaneChild(): void {
       return { url: plane.url, setupLink: plane.setupLink };
     },
     publishIfEmpty: (document) => plane.publishIfEmpty(document),
-    nextCustomerPage: async () => (await customerPages.next()).value,
+    async nextCustomerPage() {
+      const next = await customerPages.next();
+      return next.done ? undefined : next.value;
+    },
     ping() {},
     close: () => plane.close(),
   });
