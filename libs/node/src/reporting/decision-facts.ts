@@ -22,7 +22,7 @@ export type DecisionFacts = Omit<
 /** The client's address. A gateway that states none has only its own, which says nothing of the caller. */
 export function addressOf({ identity, isDescriptor }: ObservedRequest): string | undefined {
   const { request } = identity;
-  const isStated = request.stated?.ip || (!isDescriptor && request.header('x-forwarded-for'));
+  const isStated = isDescriptor ? request.stated?.ip : identity.namesClient();
   return isStated || !request.peerIsGateway ? identity.address().name : undefined;
 }
 

@@ -18,6 +18,7 @@ function node(documents, { tenants = ['acme'], sample = true, decisionLog = 'off
     limiter: createMemoryLimiter({ now }),
     location: 'eu',
     trustedProxies: [],
+    clientIpHeader: 'x-real-ip',
     now,
   });
   const lines = [];
@@ -163,3 +164,12 @@ test('a shared quota counts a request once, and each service has its part in eve
   expect(rows(counts)).toEqual([...ofRules, 'acme/blog  1 0', 'acme/plan  2 1', 'acme/shop  1 1'].sort());
   expect(rows(callers)).toEqual(ofRules);
 });
+
+test.each(['x-forwarded-for', 'x-real-ip'])(
+  'the address that a gateway sends in %s is recorded',
+  async (name) => {
+    const { send, refusals } = node([{ rules: [closed('all')] }]);
+    send({ headers: { [name]: '203.0.113.9' } });
+    expect(await refusals()).toMatchObject([{ identities: ['ip:203.0.113.9'] }]);
+  },
+);

@@ -163,6 +163,17 @@ export class RequestIdentity {
     return values[Math.min(this.valueIndex, values.length - 1)];
   }
 
+  /** Whether the request names a client, in a stated address or in a forwarding header. */
+  namesClient(): boolean {
+    const { request } = this;
+    const { clientIpHeader } = this.identityContext;
+    return Boolean(
+      request.stated?.ip ||
+      request.header('x-forwarded-for') ||
+      (clientIpHeader && request.header(clientIpHeader)),
+    );
+  }
+
   private peer(): Caller {
     return this.identityContext.callers.byAddress(this.request.peer) ?? UNKNOWN_PEER;
   }
