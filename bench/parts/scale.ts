@@ -9,7 +9,15 @@ import { checkStatuses, metered, underLoad, type Contender } from '../rig/measur
 import { Paced } from '../rig/paced';
 import { figure, rough, table } from '../rig/report';
 import { requestText } from '../rig/requests';
-import { interleave, median, medianRatio, percentile, type BenchmarkCase, type Round } from '../rig/rounds';
+import {
+  interleave,
+  median,
+  medianRatio,
+  percentile,
+  warmUp,
+  type BenchmarkCase,
+  type Round,
+} from '../rig/rounds';
 import type { Run } from '../rig/run';
 import { MANY, quotaDocument, ruleOf, type Workload } from '../workloads';
 import { sizing } from './sizing';
@@ -87,6 +95,8 @@ async function loneDecision({ report, effort }: Run, ...contenders: Contender[])
 
 async function onCluster({ lab, report, effort }: Run, single: WeirNode, clustered: WeirNode): Promise<void> {
   const cases = [single, clustered].map((weir) => underLoad(lab, weir, 'forward auth', MANY));
+  // A new node takes longer than one warm-up to reach its pace.
+  for (const each of cases) await warmUp(each);
   const [one, three] = (await interleave('One Redis, then three', cases, effort)) as [Round[], Round[]];
   report.atLeast(
     `Forward auth on three shards against one Redis, ${MANY.title}`,

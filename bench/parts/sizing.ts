@@ -17,6 +17,8 @@ const UTILIZATION = 0.5;
 const SLOTS = 32;
 /** With 17 to 31 shards, the busiest still has two of the slots, as with 16. */
 const SHARD_COUNTS = [16, 32];
+/** One core can't run all of a fleet's limiters. Each that it runs has a real worker's pace, and so its batches. */
+const SAMPLED_ONE_IN = 5;
 /** Time for the workers to find out how busy the shard is. */
 const SETTLING_MS = 4000;
 
@@ -68,13 +70,13 @@ export async function sizing(run: Run, weir: WeirNode, store: RedisTarget): Prom
   report.atMost(`Shards ${what}`, sized.shards, 20, '');
   report.section(
     `Sizing for ${figure(RATE)} requests a second`,
-    `Workers are ${100 * UTILIZATION}% busy, and shards at most that. One shard is measured under its part of the load, sent by as ` +
-      `many limiters as there are workers. A worker's cost is that of the mix, ${figure(mixMicroseconds, 1)} µs, and what ` +
+    `Workers are ${100 * UTILIZATION}% busy, and shards at most that. One shard is measured under a fifth of ` +
+      `the workers' limiters, each at its full pace. A worker's cost is that of the mix, ${figure(mixMicroseconds, 1)} µs, and what ` +
       'those limiters spend more than one with full batches. The whole fleet is not measured.',
     table(
       [
         'Shards',
-        'Decisions/s on one',
+        'Measured at, /s',
         'Decisions a call',
         'Redis µs',
         'Shard busy',
@@ -95,12 +97,16 @@ async function loadShard(
   workers: number,
   shards: number,
 ): Promise<Round & Totals> {
+  const limiters = Math.ceil(workers / SAMPLED_ONE_IN);
+  const scale = workers / limiters;
+  const perSecond = RATE / shards / scale;
   const options = {
     url,
-    workers,
+    workers: limiters,
+    scale,
+    perSecond,
     partitions: SLOTS / shards,
-    callers: CALLERS / shards,
-    perSecond: RATE / shards,
+    callers: Math.round(CALLERS / shards / scale),
   };
   const fleet = lab.adopt(
     new TestProcess(process.execPath, [program, JSON.stringify(options)], {
@@ -125,6 +131,10 @@ async function loadShard(
     return { ...after, requests: since('requests'), calls: since('calls'), seconds: since('seconds') };
   });
   await fleet.stop();
+  ensure(
+    round.perSecond > 0.8 * perSecond,
+    `the limiters reached ${rough(round.perSecond)} of ${rough(perSecond)} a second`,
+  );
   const costs = `${rough(round.cpuMicroseconds)} + ${rough(round.redisMicroseconds)} µs`;
   console.error(
     `${workers} workers, ${shards} shards: ${rough(round.perSecond)}/s, ${rough(round.requests / round.calls)} a call, ${costs}`,

@@ -12,6 +12,7 @@ import { Cluster, Command, ReplyError, type Redis } from 'ioredis';
 import type { Writable } from 'node:stream';
 import { KEY_PREFIX, SLOT_PREFIXES } from './keys';
 import { shardScript, slotScript, trafficScript } from './script';
+import { ScriptCall } from './script-call';
 import { StoreError, type Call, type StoreErrorKind, type Store } from './store';
 
 const SLOTS = SLOT_PREFIXES.map((prefix) => new Command('get', [prefix]).getSlot());
@@ -50,18 +51,17 @@ export class RedisStore implements Store {
     return this.client instanceof Cluster ? this.client.slots[SLOTS[partition]!]?.[0] : undefined;
   }
 
-  async run({ partition, spansSlots, keys, bytes }: Call): Promise<Buffer> {
+  async run(call: Call): Promise<Buffer> {
     if (this.connecting) await this.connecting;
-    const server = this.serverOf(partition);
+    const server = this.serverOf(call.partition) as Redis | undefined;
     if (!server) throw new StoreError('not-run', 'it is not connected');
+    if (this.keyPrefixes.length > 1 && !call.spansSlots) joinWrites(server.stream);
     try {
-      // Straight to the shard. The cluster's client would follow an `ASK`, to where counters may not have arrived yet.
-      if (spansSlots)
-        return await (server as unknown as WithScripts).countOnShardBuffer(1, keys[0]!, keys, bytes);
-      if (this.keyPrefixes.length > 1) joinWrites((server as Redis).stream);
-      return await (this.client as unknown as WithScripts).countBuffer(keys.length, keys, bytes);
-    } catch (error) {
-      throw new StoreError(kindOf(error), messageOf(error));
+      return (await server.sendCommand(new ScriptCall(call))) as Buffer;
+    } catch (refusal) {
+      return this.runAgain(call, server, refusal).catch((error: unknown) => {
+        throw new StoreError(kindOf(error), messageOf(error));
+      });
     }
   }
 
@@ -89,6 +89,23 @@ export class RedisStore implements Store {
 
   close(): void {
     this.client.disconnect();
+  }
+
+  /**
+   * Leaves a missing script, and a slot that is elsewhere, to ioredis. A call with several slots must follow no `ASK`,
+   * since it would then read counters on a shard that they have yet to reach.
+   */
+  private async runAgain(
+    { spansSlots, keys, bytes }: Call,
+    server: Redis,
+    refusal: unknown,
+  ): Promise<Buffer> {
+    const code = messageOf(refusal).split(' ', 1)[0]!;
+    if (spansSlots && code === 'NOSCRIPT')
+      return (server as unknown as WithScripts).countOnShardBuffer(1, keys[0]!, keys, bytes);
+    if (!spansSlots && ['NOSCRIPT', 'MOVED', 'ASK', 'TRYAGAIN'].includes(code))
+      return (this.client as unknown as WithScripts).countBuffer(keys.length, keys, bytes);
+    throw refusal;
   }
 
   /** The connection for a partition, if it is ready. ioredis's own errors don't tell an unsent command from a lost reply. */

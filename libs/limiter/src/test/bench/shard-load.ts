@@ -1,10 +1,12 @@
-// For the benchmark: the limiters of a whole fleet, which send one shard its part of the fleet's quiet callers.
+// For the benchmark: one in `scale` of a fleet's limiters, which send one shard their part of its quiet callers.
 // It answers each message with its running totals.
+import { Cluster } from 'ioredis';
 import { createRedisLimiter } from '../../redis/create';
 import { partitionOf, SLOT_PREFIXES } from '../../redis/protocol/keys';
+import { RedisStore } from '../../redis/protocol/redis-store';
 import { claimOf, HOUR, log, seededRandom, specOf } from '../claims';
 
-const { url, workers, partitions, callers, perSecond } = JSON.parse(process.argv[2]);
+const { url, workers, partitions, callers, perSecond, scale } = JSON.parse(process.argv[2]);
 const spec = specOf(1000, HOUR, { scope: `default/bench/${process.pid}` });
 const random = seededRandom(1);
 
@@ -20,6 +22,15 @@ while (fleet.length < workers) {
   await limiter.ready(5000);
   fleet.push({ limiter, limit: limiter.limit(spec) });
 }
+
+// A worker reads the slots every 2 s, however many shards it has. That is part of what the mix costs it.
+Cluster.prototype.refreshSlotsCache = () => {};
+
+// The limiters wait for fuller batches as they would with the whole fleet on the shard.
+const { cpuMsOf } = RedisStore.prototype;
+RedisStore.prototype.cpuMsOf = async function (partition) {
+  return scale * (await cpuMsOf.call(this, partition));
+};
 
 const totals = { requests: 0, refused: 0 };
 function count({ outcome }) {
