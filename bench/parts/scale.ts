@@ -97,7 +97,10 @@ async function onCluster({ lab, report, effort }: Run, single: WeirNode, cluster
   const cases = [single, clustered].map((weir) => underLoad(lab, weir, 'forward auth', MANY));
   // A new node takes longer than one warm-up to reach its pace.
   for (const each of cases) await warmUp(each);
-  const [one, three] = (await interleave('One Redis, then three', cases, effort)) as [Round[], Round[]];
+  const [one, three] = (await interleave<Round>('One Redis, then three', cases, effort)) as [
+    Round[],
+    Round[],
+  ];
   report.atLeast(
     `Forward auth on three shards against one Redis, ${MANY.title}`,
     medianRatio(three, one),
