@@ -47,6 +47,7 @@ export const refreshMs = 5000;
 
 interface Options<Answer> {
   enabled?: boolean;
+  gcTime?: number;
   refetchInterval?: number | ((answer: Answer) => number);
 }
 

@@ -1,10 +1,11 @@
-import { Modal, Text } from '@mantine/core';
+import { Text } from '@mantine/core';
 import { notifications } from '@mantine/notifications';
 import type { VersionSummary } from '@weir/contracts';
 import { diffDocuments } from '@weir/policy';
 import { useMemo, useState, type ReactNode } from 'react';
 import { DiffView } from '../diff/diff-view';
 import { useSession } from '../shell/session';
+import { Dialog } from '../ui/dialog';
 import { Form, LongField } from '../ui/form';
 import classes from './editor.module.css';
 import { Submitter, type Outcome, type Submission } from './submit';
@@ -37,13 +38,7 @@ export function SubmitDialog({ submission, onDone, onClose }: SubmitDialogProps)
 
   const verb = publish ? 'Publish' : 'Propose';
   return (
-    <Modal
-      opened
-      size="xl"
-      title={`${verb} a version of ${document.service}`}
-      onClose={onClose}
-      closeOnClickOutside={false}
-    >
+    <Dialog opened size="xl" title={`${verb} a version of ${document.service}`} onClose={onClose}>
       <Form
         submitLabel={verb}
         send={(entered) => submitter.send(entered('message'))}
@@ -60,6 +55,6 @@ export function SubmitDialog({ submission, onDone, onClose }: SubmitDialogProps)
             : 'Nothing changes for callers until it is approved and published.'}
         </Text>
       </Form>
-    </Modal>
+    </Dialog>
   );
 }

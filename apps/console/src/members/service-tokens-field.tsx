@@ -13,9 +13,15 @@ const choices = [
   { value: 'keep', label: 'Keep them until I revoke them under Tokens' },
 ];
 
-export const enteredRevocation = (entered: Entered): RevocationOptions => ({
-  serviceTokens: entered('serviceTokens') === 'keep' ? 'keep' : 'revoke',
-});
+const NOT_LISTED = 'not-listed';
+
+/** Throws while a `ServiceTokensField` has no list to show, so that no token is revoked unseen. */
+export function enteredRevocation(entered: Entered): RevocationOptions {
+  const choice = entered('serviceTokens');
+  if (choice === NOT_LISTED)
+    throw new Error('Nothing was changed, since their service tokens were not listed yet.');
+  return { serviceTokens: choice === 'keep' ? 'keep' : 'revoke' };
+}
 
 interface ServiceTokensFieldProps {
   createdBy: string;
@@ -26,26 +32,30 @@ interface ServiceTokensFieldProps {
 
 /** Lists the service tokens that somebody made, and asks what becomes of those that would end. */
 export function ServiceTokensField({ stays = () => false, ...query }: ServiceTokensFieldProps): ReactNode {
-  const tokens = useApi(tokenRoutes.listServiceTokens, { query: { ...query, limit: 1000 } });
+  // A list kept from the last opening would lack the tokens made since.
+  const tokens = useApi(tokenRoutes.listServiceTokens, { query: { ...query, limit: 1000 } }, { gcTime: 0 });
   return (
-    <Loaded query={tokens}>
-      {({ items }) => {
-        const unexpired = items.filter(({ expiresAt }) => Date.parse(expiresAt) > Date.now());
-        const ending = unexpired.filter((token) => !stays(token));
-        return (
-          <>
-            <TokenList
-              title="These tokens that they made stay, and can be revoked under Tokens:"
-              tokens={unexpired.filter(stays)}
-            />
-            <TokenList title="They made these service tokens, and may still have them:" tokens={ending} />
-            {ending.length > 0 && (
-              <ChoiceField name="serviceTokens" label="Their service tokens" data={choices} />
-            )}
-          </>
-        );
-      }}
-    </Loaded>
+    <>
+      {!tokens.data && <input type="hidden" name="serviceTokens" value={NOT_LISTED} />}
+      <Loaded query={tokens}>
+        {({ items }) => {
+          const unexpired = items.filter(({ expiresAt }) => Date.parse(expiresAt) > Date.now());
+          const ending = unexpired.filter((token) => !stays(token));
+          return (
+            <>
+              <TokenList
+                title="These tokens that they made stay, and can be revoked under Tokens:"
+                tokens={unexpired.filter(stays)}
+              />
+              <TokenList title="They made these service tokens, and may still have them:" tokens={ending} />
+              {ending.length > 0 && (
+                <ChoiceField name="serviceTokens" label="Their service tokens" data={choices} />
+              )}
+            </>
+          );
+        }}
+      </Loaded>
+    </>
   );
 }
 
