@@ -17,7 +17,7 @@ import { counted } from '../ui/wording';
 import { ComparisonView } from './comparison-view';
 import { uploadLog } from './upload-log';
 
-interface Wish {
+interface ReplayInput {
   file: File;
   version: string;
   against: string;
@@ -39,10 +39,10 @@ export function ReplayTab(): ReactNode {
     label: `Version ${version} (${state})`,
   }));
   const replay = useMutation({
-    mutationFn: (wish: Wish) =>
-      uploadLog(wish.file, {
-        params: { ...ref, version: wish.version },
-        query: { against: wish.against === 'none' ? undefined : wish.against },
+    mutationFn: (input: ReplayInput) =>
+      uploadLog(input.file, {
+        params: { ...ref, version: input.version },
+        query: { against: input.against === 'none' ? undefined : input.against },
       }),
   });
   return (
@@ -87,7 +87,7 @@ export function ReplayTab(): ReactNode {
         </Stack>
       </Panel>
       {replay.data ? (
-        <Result replay={replay.data} wish={replay.variables} />
+        <Result replay={replay.data} input={replay.variables} />
       ) : (
         <Panel>
           <Empty
@@ -103,7 +103,13 @@ export function ReplayTab(): ReactNode {
   );
 }
 
-function Result({ replay, wish: { file, version, against } }: { replay: Replay; wish: Wish }): ReactNode {
+function Result({
+  replay,
+  input: { file, version, against },
+}: {
+  replay: Replay;
+  input: ReplayInput;
+}): ReactNode {
   const { requests, from, to, skippedLines, firstSkippedLines } = replay;
   return (
     <Panel title={`Replay of ${file.name}`} flush>
