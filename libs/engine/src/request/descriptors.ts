@@ -106,7 +106,7 @@ export class DescriptorCall {
       });
       if (this.checks.some(({ onlyLooks }) => !onlyLooks)) {
         countOutcome(this.service, this.blocked ? 'blocked' : verdict.outcome, call);
-        if (this.set) this.report(this.set, verdict);
+        if (this.set) this.report(this.set, verdict, decisions);
         else this.pipeline.report(this.checks[0]!, decisions[0]!);
       }
       return decisions;
@@ -126,7 +126,7 @@ export class DescriptorCall {
   }
 
   /** Observers see one request, or one for each descriptor that differs from the others, and each count once. */
-  private report(set: DescriptorSet, verdict: Verdict): void {
+  private report(set: DescriptorSet, verdict: Verdict, decisions: readonly Decision[]): void {
     const counted = this.checks.filter(({ onlyLooks }) => !onlyLooks);
     const differing = counted.filter(({ request }) => set.differs(request));
     const [first, ...others] = differing.length > 0 ? differing : counted.slice(0, 1);
@@ -134,10 +134,16 @@ export class DescriptorCall {
     for (const context of others)
       context.statuses = context.statuses.filter((each) => unreported.delete(each));
     first!.statuses = [...unreported].sort(scopeOrder);
+    let refusalId: string | undefined;
     for (const context of [first!, ...others]) {
       context.blocked = this.blocked;
-      this.pipeline.report(context, decisionOf(context, verdict));
+      const reported = decisionOf(context, verdict);
+      this.pipeline.report(context, reported);
+      // The client gets one id, of a record that names a limit if any does.
+      if (context.statuses.some(refuses)) refusalId = reported.refusalId ?? refusalId;
+      else refusalId ??= reported.refusalId;
     }
+    for (const decision of decisions) if (decision.outcome !== 'allowed') decision.refusalId = refusalId;
   }
 }
 
