@@ -151,13 +151,17 @@ test('no password, token, cookie or link is stored or logged', async () => {
   expect(secrets.filter((secret) => kept.includes(secret))).toEqual([]);
 });
 
-test('a lost admin is regained through the database', async () => {
+test('a lost admin is regained through the database, even if disabled', async () => {
+  const { id } = (await accept((await invite('ivy@example.com')).link)).body;
+  await plane.admin.put(`/people/${id}/disabled`, { disabled: true });
+  expect((await signIn('ivy@example.com', password)).body.detail).toContain('disabled');
   const assets = testAssets();
   const environment = { DATABASE_URL: running.databaseUrl, WEIR_PUBLIC_URL: 'https://weir.example.com/' };
-  const { link } = await recoverAdmin('Bob@example.com', environment, assets.path).finally(assets.remove);
+  const { link } = await recoverAdmin('Ivy@example.com', environment, assets.path).finally(assets.remove);
   expect(link).toMatch(/^https:\/\/weir\.example\.com\/welcome#/);
   expect((await accept(link, { password: 'a new password' })).body).toMatchObject({
-    email: 'bob@example.com',
+    email: 'ivy@example.com',
     admin: true,
   });
+  expect((await signIn('ivy@example.com', 'a new password')).status).toBe(200);
 });
