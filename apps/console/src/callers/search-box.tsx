@@ -1,7 +1,7 @@
 import { Box, Kbd, Loader, Popover, Stack, Text, TextInput, UnstyledButton } from '@mantine/core';
 import { useHotkeys } from '@mantine/hooks';
 import { IconSearch } from '@tabler/icons-react';
-import { lookUpRoutes, parseRefusalId, type CallerMatch } from '@weir/contracts';
+import { lookUpRoutes, parseRefusalId, type CallerMatch, type FoundCallers } from '@weir/contracts';
 import { callerParts, formatCaller, parseCaller, readCaller } from '@weir/policy';
 import { useRef, useState, type ReactNode, type SubmitEvent } from 'react';
 import { useNavigate } from 'react-router';
@@ -16,20 +16,19 @@ import { rememberPathValue } from './path-values';
 type Search = { state: 'waiting' } | { state: 'answered'; note: string; choices: CallerMatch[] };
 
 /** What to say and offer when the text fits no caller, or more than one. */
-function answerOf(text: string, matches: CallerMatch[]): Search {
+function answerOf(text: string, { items: matches, asKey }: FoundCallers): Search {
   if (matches.length > 1) return { state: 'answered', note: 'This fits several callers.', choices: matches };
   if (parseRefusalId(text)) {
     const note =
       'No refusal of this tenant has this id. A refusal shows within seconds, and is kept for a day.';
     return { state: 'answered', note, choices: [] };
   }
-  const asKey = readCaller(`apiKey:${text}`);
-  if (readCaller(text).isShortened || asKey.name === undefined || asKey.isShortened)
+  if (asKey === undefined)
     return { state: 'answered', note: 'No known caller has a fingerprint that starts so.', choices: [] };
   return {
     state: 'answered',
     note: 'No record, block, top caller or refusal of the last day fits. For a quiet caller, type user:ID or account:ID, or open it as an API key:',
-    choices: [{ caller: asKey.name }],
+    choices: [{ caller: asKey }],
   };
 }
 
@@ -71,7 +70,7 @@ export function SearchBox(): ReactNode {
         choices: [],
       });
     } else if (found.items.length === 1) open(found.items[0]!);
-    else setSearch(answerOf(text, found.items));
+    else setSearch(answerOf(text, found));
   }
 
   const answer = search?.state === 'answered' ? search : undefined;

@@ -45,6 +45,15 @@ const callerMatchSchema = z.object({
 });
 export type CallerMatch = z.infer<typeof callerMatchSchema>;
 
+const foundCallersSchema = z.object({
+  items: z.array(callerMatchSchema),
+  asKey: z
+    .string()
+    .optional()
+    .describe('Where nothing fits: the caller that the text names if it is an API key'),
+});
+export type FoundCallers = z.infer<typeof foundCallersSchema>;
+
 const callerProfileSchema = callerAllowancesSchema.extend({
   plan: z.string().nullable().describe("Its own, or else its account's"),
   account: z.string().nullable(),
@@ -75,7 +84,7 @@ export const lookUpRoutes = {
     summary: 'Find the callers that a key, address, name, shortened fingerprint or request id stands for',
     params: tenantParams,
     body: z.strictObject({ text: requiredText(2000) }),
-    answer: z.object({ items: z.array(callerMatchSchema) }),
+    answer: foundCallersSchema,
   },
   getCallerProfile: {
     method: 'POST',

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { may, type CallerMatch, type Refusal } from '@weir/contracts';
+import { may, type CallerMatch, type FoundCallers, type Refusal } from '@weir/contracts';
 import { callerParts, concealCaller, readCaller, type ServicePolicy } from '@weir/policy';
 import type { Actor } from '../../auth/actor';
 import { CustomerFinder } from '../../customers/customer-finder';
@@ -48,32 +48,36 @@ export class CallerSearchService {
     private readonly topCallers: TopCallerIndex,
   ) {}
 
-  async find(actor: Actor, tenant: string, typed: string): Promise<CallerMatch[]> {
+  async find(actor: Actor, tenant: string, typed: string): Promise<FoundCallers> {
     const mayRead = may(actor, 'read', tenant);
     const policies = await this.versions.readAllLive(tenant);
     const { name, isShortened, problem } = readCaller(typed, { apiKey: keySourceIn(typed, policies) });
-    if (isShortened) return this.known(tenant, policies, [concealCaller(name)], mayRead);
+    if (isShortened) return { items: await this.known(tenant, policies, [concealCaller(name)], mayRead) };
     if (name !== undefined) {
-      return [
-        { caller: concealCaller((await this.documents.readCountedName(tenant, policies, typed)) ?? name) },
-      ];
+      const counted = await this.documents.readCountedName(tenant, policies, typed);
+      return { items: [{ caller: concealCaller(counted ?? name) }] };
     }
     if (NAMES_A_KIND.test(typed)) throw invalidField('text', problem);
 
     const text = typed.replace(HEADER_NAME, '').replace(TRACEPARENT, '$1');
     const byId = mayRead ? await this.byId(tenant, text) : [];
-    if (byId.length > 0) return byId;
+    if (byId.length > 0) return { items: byId };
+    const key = readCaller(`apiKey:${text.replace(/^bearer\s+/i, '')}`);
+    const countedKey = await this.documents.readCountedName(tenant, policies, `apiKey:${text}`);
     const names = [
-      await this.documents.readCountedName(tenant, policies, `apiKey:${text}`),
+      countedKey,
+      key.name,
       ...[
         `apiKey:${text}`,
-        `apiKey:${text.replace(/^bearer\s+/i, '')}`,
         `user:${text}`,
         `account:${text}`,
         START_OF_FINGERPRINT.test(text) ? `sha256:${text}` : text,
       ].map((spelling) => readCaller(spelling).name),
     ];
-    return this.known(tenant, policies, [...new Set(names.filter((each) => each !== undefined))], mayRead);
+    const wanted = [...new Set(names.filter((each) => each !== undefined))];
+    const items = await this.known(tenant, policies, wanted, mayRead);
+    const isCutShort = key.isShortened || (START_OF_FINGERPRINT.test(text) && /[….]$/.test(text));
+    return items.length > 0 || isCutShort ? { items } : { items, asKey: countedKey ?? key.name };
   }
 
   private async byId(tenant: string, id: string): Promise<CallerMatch[]> {

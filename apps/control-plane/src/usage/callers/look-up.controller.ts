@@ -22,11 +22,8 @@ export class LookUpController {
   ) {}
 
   @Endpoint(routes.findCallers)
-  async findCallers(
-    @Input() { params, body }: In<'findCallers'>,
-    @Acting() actor: Actor,
-  ): Out<'findCallers'> {
-    return { items: await this.search.find(actor, params.tenant, body.text) };
+  findCallers(@Input() { params, body }: In<'findCallers'>, @Acting() actor: Actor): Out<'findCallers'> {
+    return this.search.find(actor, params.tenant, body.text);
   }
 
   @Endpoint(routes.getCallerProfile)
