@@ -135,7 +135,7 @@ test('a redo that conflicts is refused, and revising takes back nothing unseen',
   await press(page, 'Cancel');
 
   await page.getByRole('link', { name: 'Revise' }).click();
-  await expect(page.getByRole('button', { name: 'Keep my draft whole' })).toBeVisible();
+  await expect(page.getByRole('button', { name: 'Bring its changes in' })).toBeDisabled();
   await expect(page.getByRole('button', { name: 'Propose…' })).toBeDisabled();
   await page.getByRole('textbox', { name: 'Limit', exact: true }).first().fill('60/min');
   await press(page, 'Bring its changes in');

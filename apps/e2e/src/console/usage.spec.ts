@@ -102,10 +102,11 @@ test('a secret in a path is listed by its fingerprint, and looked up by its valu
   await page.goto(tenant.url('services/shop/usage'));
   const row = page.getByRole('group', { name: 'Top callers' }).getByRole('row').nth(1);
   await expect(row).toContainText(/param:token=sha256:\w{8}…/);
-  await expect(row.getByRole('button', { name: 'What’s left' })).toHaveAccessibleDescription(
-    /value from the path/,
-  );
-  await page.getByLabel('Look up a caller').fill(`param:token=${token}`);
+  await row.getByRole('link').click();
+  await expect(page.getByLabel('Value in the path')).toBeVisible();
+  await page.getByRole('link', { name: 'Fleet' }).click();
+  await page.getByLabel('Look up').fill(`param:token=${token}`);
   await page.keyboard.press('Enter');
-  await expect(page.getByRole('dialog')).toContainText('2 of 3 left');
+  await expect(page.getByRole('region', { name: 'What is left' })).toContainText('2 of 3 left');
+  expect(page.url()).not.toContain(token);
 });
