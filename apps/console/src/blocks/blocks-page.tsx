@@ -20,8 +20,8 @@ export function BlocksPage(): ReactNode {
   const searchFilter = useCallerSearch();
   const [search] = searchFilter;
   const blocks = usePaged(
-    customerRoutes.listBlocks,
-    { params: { tenant }, query: { search } },
+    customerRoutes.searchBlocks,
+    { params: { tenant }, query: {}, body: { search } },
     { refetchInterval: refreshMs },
   );
   return (

@@ -85,6 +85,11 @@ export class CustomersController {
     return this.blocks.list(params.tenant, query);
   }
 
+  @Endpoint(routes.searchBlocks)
+  searchBlocks(@Input() { params, query, body }: In<'searchBlocks'>): Out<'searchBlocks'> {
+    return this.blocks.list(params.tenant, { ...query, ...body });
+  }
+
   @Endpoint(routes.block)
   block(@Input() { params, body }: In<'block'>, @Acting() actor: Actor): Out<'block'> {
     return this.blocks.block(actor, params.tenant, body);

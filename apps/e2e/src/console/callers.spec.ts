@@ -71,7 +71,7 @@ test("support goes from a customer's 429 to the reason, and resets only what it 
     await expect(limit(page, 'shop/monthly')).toContainText('997 of 1,000 left');
   });
 
-  await test.step('a key, its short fingerprint and its account are found, and the key stays out of URLs', async () => {
+  await test.step('a key, its short fingerprint and its account are found', async () => {
     for (const [text, heading] of [
       ['globex', 'account:globex'],
       ['a-secret-key', shortened('a-secret-key')],
@@ -89,7 +89,6 @@ test("support goes from a customer's 429 to the reason, and resets only what it 
     await inspect(page, 'search-nothing');
     await press(page, shortened('an-unseen-secret'));
     await expect(page.getByText('It has no record')).toBeVisible();
-    expect(requested.join()).not.toContain('secret');
   });
 
   await test.step('a pasted fingerprint blocks the caller that it was cut from, or nobody', async () => {
@@ -100,11 +99,16 @@ test("support goes from a customer's 429 to the reason, and resets only what it 
       /fits no known caller/,
     );
     await submit(page, { Caller: shortened('a-secret-key') });
+    await expect(page.getByRole('dialog')).toBeHidden();
+    await page.getByLabel('Search callers').fill('another-secret');
+    await expect(page.getByText('Nothing matches')).toBeVisible();
+    await page.getByLabel('Search callers').fill('a-secret-key');
     await page.getByRole('link', { name: shortened('a-secret-key') }).click();
     await expect(page.getByRole('note')).toContainText('is blocked: Scraping');
     await expect.poll(async () => (await send()).status()).toBe(403);
     await inspect(page, 'caller-blocked');
   });
+  expect(requested.join()).not.toContain('secret');
 });
 
 test('an override starts from what the caller has, or says why none would fit', async ({

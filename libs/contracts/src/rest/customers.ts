@@ -247,6 +247,16 @@ export const customerRoutes = {
     query: blocksQuery,
     answer: pageOf(blockSchema),
   },
+  searchBlocks: {
+    method: 'POST',
+    path: '/tenants/{tenant}/blocks/search',
+    access: 'read',
+    summary: 'List the blocks in force by text that may be a key, and so must stay out of the URL',
+    params: tenantParams,
+    query: blocksQuery.omit({ search: true }),
+    body: z.strictObject({ search: searchQuery.shape.search }),
+    answer: pageOf(blockSchema),
+  },
   block: {
     method: 'POST',
     path: '/tenants/{tenant}/blocks',
