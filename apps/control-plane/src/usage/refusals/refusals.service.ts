@@ -2,7 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { parseRefusalId, type Count, type Page, type PageQuery, type Refusal } from '@weir/contracts';
 import { z } from 'zod';
 import { Database } from '../../database/database';
-import type { Refusal as RefusalRow } from '../../database/generated/client';
+import type { Prisma, Refusal as RefusalRow } from '../../database/generated/client';
+import { escapeLike } from '../../database/like';
 import { readCursor, toPage } from '../../http/paging';
 import { notFound } from '../../http/problem';
 import { DAY_MS } from '../periods';
@@ -12,6 +13,11 @@ const positionSchema = z.tuple([z.int().min(0).max(Date.UTC(9999, 0)), z.int()])
 const lastDayOf = (tenant: string): { tenant: string; at: { gt: Date } } => ({
   tenant,
   at: { gt: new Date(Date.now() - DAY_MS) },
+});
+
+/** A shared quota has no requests of its own: its refusals are those that its rules made in other services. */
+const inOrBy = (service: string): Prisma.RefusalWhereInput => ({
+  OR: [{ service }, { limits: { contains: escapeLike(`"owner":${JSON.stringify(service)}`) } }],
 });
 
 function viewOf(row: RefusalRow): Refusal {
@@ -61,7 +67,7 @@ export class RefusalsService {
     const rows = await this.database.client.refusal.findMany({
       where: {
         ...lastDayOf(tenant),
-        service,
+        AND: service === undefined ? undefined : inOrBy(service),
         names: caller === undefined ? undefined : { has: caller },
         OR: at && [{ at: { lt: at } }, { at, id: { lt: id } }],
       },

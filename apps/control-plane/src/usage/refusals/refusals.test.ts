@@ -81,6 +81,21 @@ test("a flood is thinned to the tenant's bound, and takes no quiet caller's olde
   ).toEqual(Array(3).fill({ kept: MAX_REFUSALS_PER_TENANT, quiet: 3 }));
 });
 
+test('a shared quota lists the refusals that its rules made in other services', async () => {
+  await plane.admin.post('/tenants', { name: 'sharing' });
+  const own = refusal('sharing', Date.now());
+  await deliver('refusals', {
+    refusals: [own, { ...own, limits: [{ ...own.limits[0], owner: 'fair-use' }] }],
+  });
+  const owners = async (service) =>
+    (await plane.admin.get(`/tenants/sharing/refusals?service=${service}`)).body.items
+      .map(({ limits }) => limits[0].owner)
+      .sort();
+  expect(await owners('fair-use')).toEqual(['fair-use']);
+  expect(await owners('shop')).toEqual(['fair-use', 'shop']);
+  expect([await owners('fair'), await owners('fair_use')]).toEqual([[], []]);
+});
+
 test("a shared quota's totals count each request once, also from nodes that report only its rules", async () => {
   await plane.publish({ service: 'plan', appliesTo: 'all', rules: quota('plan').rules });
   const row = (rule, allowed) => ({
