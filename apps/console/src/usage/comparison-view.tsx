@@ -1,8 +1,9 @@
 import { Stack, Text, Title } from '@mantine/core';
 import type { Comparison, Outcome } from '@weir/contracts';
-import { describeDuration, formatCaller } from '@weir/policy';
+import { describeDuration } from '@weir/policy';
 import type { ReactNode } from 'react';
-import { Detail, Mono } from '../ui/cells';
+import { CallerLink } from '../callers/caller-link';
+import { Detail } from '../ui/cells';
 import { DataTable } from '../ui/data-table';
 import { PanelRow } from '../ui/panel';
 import { countColumn, Figures, refusalFigure } from './figures';
@@ -134,7 +135,7 @@ function CallerTable({
         rowKey={({ caller }) => caller}
         empty={null}
         columns={[
-          { title, cell: ({ caller }) => <Mono>{formatCaller(caller)}</Mono> },
+          { title, cell: ({ caller }) => <CallerLink caller={caller} /> },
           countColumn('Requests', ({ requests }) => requests),
           countColumn('Refused', ({ refused }) => refused),
         ]}

@@ -1,8 +1,7 @@
 import { Stack, Text, Title } from '@mantine/core';
 import type { Outlook, UsedCount } from '@weir/contracts';
-import { formatCaller } from '@weir/policy';
 import type { ReactNode } from 'react';
-import { Mono } from '../ui/cells';
+import { CallerLink } from '../callers/caller-link';
 import { DataTable } from '../ui/data-table';
 import { PanelRow } from '../ui/panel';
 import { countColumn, Figures, refusalFigure } from './figures';
@@ -39,7 +38,7 @@ export function OutlookView({ outlook, requests }: { outlook: Outlook; requests:
             rowKey={({ location, rule, terms, caller }) => `${location} ${rule} ${terms} ${caller}`}
             empty={null}
             columns={[
-              { title: 'Nearest to a new limit', cell: ({ caller }) => <Mono>{formatCaller(caller)}</Mono> },
+              { title: 'Nearest to a new limit', cell: ({ caller }) => <CallerLink caller={caller} /> },
               {
                 title: 'Rule',
                 cell: ({ rule, location }) => <Text>{hasLocations ? `${rule}, in ${location}` : rule}</Text>,

@@ -85,6 +85,7 @@ test('usage leads to a caller, a suggestion to a proposal with its impact, and a
     const result = page.getByRole('region', { name: 'Replay of access.log' });
     await expect(result).toContainText(/Version 1 refuses\s*70%.*Version 2 refuses\s*40%/);
     await expect(result).toContainText("which the log doesn't hold");
+    await expect(result.getByRole('link', { name: 'ip:203.0.113.1' }).first()).toBeVisible();
     await inspect(page, 'replay');
   });
 });
@@ -103,8 +104,10 @@ test('a secret in a path is listed by its fingerprint, and looked up by its valu
   const row = page.getByRole('group', { name: 'Top callers' }).getByRole('row').nth(1);
   await expect(row).toContainText(/param:token=sha256:\w{8}…/);
   await row.getByRole('link').click();
-  await expect(page.getByLabel('Value in the path')).toBeVisible();
-  await page.getByRole('link', { name: 'Fleet' }).click();
+  await page.getByLabel('Value in the path').fill(token);
+  await press(page, 'Find its count');
+  await expect(page.getByRole('region', { name: 'What is left' })).toContainText('2 of 3 left');
+  await page.goto(tenant.url('fleet'));
   await page.getByLabel('Look up').fill(`param:token=${token}`);
   await page.keyboard.press('Enter');
   await expect(page.getByRole('region', { name: 'What is left' })).toContainText('2 of 3 left');

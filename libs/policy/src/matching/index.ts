@@ -8,7 +8,7 @@ export {
   type AddressRange,
 } from './address';
 export { CallerCache, callerNamed, type Caller } from './caller-cache';
-export { callerParts, canonicalCaller, formatCaller, parseCaller } from './caller-names';
+export { callerParts, canonicalCaller, formatCaller, namePrefixOf, parseCaller } from './caller-names';
 export { userInClaims } from './claims';
 export type { Mismatch } from './conditions';
 export { countedName, typedSpellings } from './counted-spelling';

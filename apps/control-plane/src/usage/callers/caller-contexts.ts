@@ -6,6 +6,7 @@ import {
   concealCaller,
   hasConcealedParameter,
   KnownSegments,
+  namePrefixOf,
   parseCaller,
   type ServicePolicy,
 } from '@weir/policy';
@@ -35,7 +36,7 @@ export interface TypedCaller {
 export interface CallerContext extends AllowanceQuery {
   policies: ServicePolicy[];
   records: CallerRecord[];
-  /** Counts that were seen, and whose path parameter is known only by its fingerprint. */
+  /** Counts whose path parameter is known only by its fingerprint. */
   unreadable: Count[];
   omittedServices: number;
 }
@@ -54,6 +55,19 @@ export function distinctCounts(counts: readonly Count[]): Count[] {
 
 function valuesIn(caller: string): string[] {
   return callerParts(caller).flatMap((part) => parseCaller(part)?.value ?? []);
+}
+
+/** A caller's count in each rule that goes by just the parts of its name. */
+function ownCounts(policies: readonly ServicePolicy[], caller: string): Count[] {
+  const parts = callerParts(caller);
+  return policies.flatMap(({ service: owner, rules }) =>
+    rules
+      .filter(
+        ({ by }) =>
+          by.length === parts.length && by.every((source, at) => parts[at]!.startsWith(namePrefixOf(source))),
+      )
+      .map(({ name: rule }) => ({ owner, rule, caller })),
+  );
 }
 
 @Injectable()
@@ -94,7 +108,9 @@ export class CallerContexts {
       services: hasConcealedParameter(caller) ? [] : asked.map((policy) => policy.service),
       caller,
       seen: seen.filter((count) => !hasConcealedParameter(count.caller)),
-      unreadable: seen.filter((count) => hasConcealedParameter(count.caller) && isLive(count)),
+      unreadable: distinctCounts([...seen.filter(isLive), ...ownCounts(asked, caller)]).filter((count) =>
+        hasConcealedParameter(count.caller),
+      ),
       policies,
       records: await this.customers.recordsWithAccounts(tenant, names),
       omittedServices: live.length - policies.length,
