@@ -10,7 +10,7 @@ import {
 import { checkTopology } from '@weir/redis';
 import { UserError, type Environment, type Logger } from '@weir/runtime';
 import { availableParallelism, hostname } from 'node:os';
-import { setFlagsFromString } from 'node:v8';
+import { boundHeapGrowth } from './heap-growth';
 import { openNodeFiles, type NodeFiles } from './node-files';
 import { readDataPlaneSettings, reportingOf, urlsOf, type NodeUrls, type Settings } from './settings';
 import { Worker } from './worker';
@@ -68,8 +68,7 @@ export async function startWorker(
   log: Logger,
   scrape?: () => Promise<string>,
 ): Promise<RunningWorker> {
-  // Left to itself, V8 lets the heap grow to four times what is alive before it collects.
-  setFlagsFromString('--heap-growing-percent=30');
+  boundHeapGrowth();
   const {
     REDIS_URL: redisUrl,
     WEIR_STORE_TIMEOUT_MS: storeTimeoutMs,
