@@ -10,3 +10,4 @@ export { headerLines, httpDate } from './message/serialize';
 export { BodyBuffer, type BodyRefusal, type BodySource, type BufferedBody } from './server/body-buffer';
 export { CLIENT_TIMEOUT_MS, HttpServer, type HttpServerOptions } from './server/http-server';
 export type { BodySink, ServerStream, StreamObserver } from './server/server-stream';
+export { flushAtEndOfTurn, processAfterReads } from './io/batching';

@@ -1,5 +1,6 @@
 // gRPC's unary calls over node:http2. A general gRPC server costs three times as much as HTTP/2 itself.
 import { constants, type IncomingHttpHeaders, type ServerHttp2Stream } from 'node:http2';
+import { flushAtEndOfTurn, processAfterReads } from '@weir/http';
 import { GrpcCode, GrpcError } from './grpc-error';
 import { ACCEPTED_ENCODINGS, MessageReader, type BufferBudget } from './message-reader';
 
@@ -54,6 +55,7 @@ export class UnaryCall {
   private readonly reader: MessageReader;
   private readonly deadline: number;
   private timer: NodeJS.Timeout;
+  private response: Buffer | undefined = undefined;
 
   constructor(
     private readonly method: UnaryMethod,
@@ -67,20 +69,12 @@ export class UnaryCall {
     this.timer = this.startTimer(timeoutMs);
     method.callsInFlight++;
     stream.on('data', (chunk: Buffer) => this.onData(chunk));
-    stream.on('end', () => this.onEnd());
+    stream.on('end', () => processAfterReads(this));
     stream.on('close', () => this.onClose());
   }
 
-  private onData(chunk: Buffer): void {
-    if (this.phase !== 'receiving') return;
-    try {
-      this.reader.add(chunk);
-    } catch (error) {
-      this.fail(error);
-    }
-  }
-
-  private onEnd(): void {
+  /** Answers the request, which has ended. */
+  processInput(): void {
     // Node also ends a stream that was reset. Its caller has gone, so nothing is counted.
     if (this.phase !== 'receiving' || this.stream.closed) return;
     try {
@@ -88,6 +82,27 @@ export class UnaryCall {
       const response = this.method.answer(request, this.peer, this.deadline - performance.now());
       if (Buffer.isBuffer(response)) this.send(response);
       else void this.sendWhenReady(response);
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  flush(): void {
+    const { stream } = this;
+    if (this.phase !== 'sending' || stream.closed || stream.destroyed) return;
+    try {
+      stream.respond(RESPONSE_HEADERS, WITH_TRAILERS);
+      stream.on('wantTrailers', sendOkTrailers);
+      stream.end(this.response);
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  private onData(chunk: Buffer): void {
+    if (this.phase !== 'receiving') return;
+    try {
+      this.reader.add(chunk);
     } catch (error) {
       this.fail(error);
     }
@@ -114,12 +129,9 @@ export class UnaryCall {
   }
 
   private send(response: Buffer): void {
-    const { stream } = this;
     this.enter('sending');
-    if (stream.closed || stream.destroyed) return;
-    stream.respond(RESPONSE_HEADERS, WITH_TRAILERS);
-    stream.on('wantTrailers', sendOkTrailers);
-    stream.end(response);
+    this.response = response;
+    flushAtEndOfTurn(this);
   }
 
   private fail(error: unknown): void {
