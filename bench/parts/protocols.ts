@@ -24,6 +24,8 @@ export async function protocols(run: Run): Promise<void> {
     ];
     const results = await interleave(workload.title, cases, { ...run.effort, seconds: 1 });
     const [grpcRounds, bareRounds] = results.slice(-2);
+    const ratio = medianRatio(grpcRounds!, bareRounds!);
+    run.report.atLeast(`gRPC against bare node:http2, ${workload.title}`, ratio, 0.65, '×');
     rows.push(
       ...results.map((rounds, index) => [
         workload.title,
@@ -31,11 +33,10 @@ export async function protocols(run: Run): Promise<void> {
         rough(median(rounds, 'perSecond')),
         figure(median(rounds, 'cpuMicroseconds'), 1),
         figure(median(rounds, 'redisMicroseconds'), 1),
-        rounds === grpcRounds ? `${figure(medianRatio(rounds, bareRounds!), 2)}×` : '',
       ]),
     );
   }
-  const columns = ['Workload', 'Way', 'Decisions/s', 'CPU µs', 'Redis µs', 'Against bare node:http2'];
+  const columns = ['Workload', 'Way', 'Decisions/s', 'CPU µs', 'Redis µs'];
   run.report.section('JSON and gRPC', table(columns, rows));
 }
 
