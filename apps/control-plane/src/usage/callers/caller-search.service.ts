@@ -16,6 +16,8 @@ const MAX_MATCHES = 10;
 const MAX_ROWS = 200;
 /** What comes along when a value is copied out of a header. */
 const HEADER_NAME = /^(?:x-[\w-]+|authorization|traceparent|cf-ray)\s*:\s*/i;
+/** And out of JSON, a log or a message. */
+const QUOTED = /^["'`“‘](.+)["'`”’],?$/s;
 const TRACEPARENT = /^[0-9a-f]{2}-([0-9a-f]{32})-[0-9a-f]{16}-[0-9a-f]{2}$/i;
 const START_OF_FINGERPRINT = /^[0-9a-f]{6,64}(?:…|\.\.\.)?$/i;
 const NAMES_A_KIND = /^(?:ip|api[_-]?key|sha256)\s*:/i;
@@ -48,7 +50,8 @@ export class CallerSearchService {
     private readonly topCallers: TopCallerIndex,
   ) {}
 
-  async find(actor: Actor, tenant: string, typed: string): Promise<FoundCallers> {
+  async find(actor: Actor, tenant: string, pasted: string): Promise<FoundCallers> {
+    const typed = pasted.replace(QUOTED, '$1');
     const mayRead = may(actor, 'read', tenant);
     const policies = await this.versions.readAllLive(tenant);
     const { name, isShortened, problem } = readCaller(typed, { apiKey: keySourceIn(typed, policies) });

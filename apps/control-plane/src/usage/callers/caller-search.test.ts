@@ -18,6 +18,8 @@ test.each([
   ['default', 'token k2', 'Token k2'],
   ['default', 'Authorization: TOKEN  k2', 'Token k2'],
   ['acme', 'X-API-Key: k2', 'k2'],
+  ['acme', '"k2",', 'k2'],
+  ['acme', '“k2”', 'k2'],
   ['acme', 'Authorization: Bearer k2', 'k2'],
 ])('in %s, the quiet key "%s" is offered as nodes count it', async (tenant, text, counted) => {
   expect(await search(text, tenant)).toEqual({ items: [], asKey: keyName(counted) });
