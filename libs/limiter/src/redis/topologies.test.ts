@@ -1,8 +1,16 @@
-import { redisCommand, startRedisCluster, startSentinel, startTlsRedis, waitFor } from '@weir/testing';
+import {
+  redisCommand,
+  startOneNodeCluster,
+  startRedisCluster,
+  startSentinel,
+  startTlsRedis,
+  waitFor,
+} from '@weir/testing';
 import { Redis } from 'ioredis';
-import { algorithms, claimOf, DAY, specOf } from '../test/claims';
+import { algorithms, claimOf, DAY, log, specOf } from '../test/claims';
 import { readyNode, started } from '../test/servers';
 import type { Limit, Limiter } from '../types';
+import { RedisStore } from './protocol/redis-store';
 
 const callers = Array.from({ length: 300 }, (_, index) => `user:{same}${index}`);
 
@@ -121,6 +129,14 @@ test('a slot that is on its way out spoils no call to its shard, whatever the al
     expect(await round(limiter, limit)).toEqual(all('refused'));
   }
   expect(limiter.stats().storeFailures).toBe(0);
+});
+
+test('a slot that no shard has is an outage like any other', async () => {
+  const server = await started(startOneNodeCluster(['cluster-require-full-coverage no']));
+  await redisCommand(server, 'cluster', 'delslotsrange', 0, 511);
+  const store = new RedisStore(server.url.replace('://', '+cluster://'), log);
+  const call = { partition: 0, spansSlots: false, keys: [], bytes: Buffer.alloc(0) };
+  await expect(store.run(call).finally(() => store.close())).rejects.toMatchObject({ kind: 'not-run' });
 });
 
 test('a dead shard takes only its own counters away, until its replica has them', async () => {

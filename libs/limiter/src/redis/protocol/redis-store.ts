@@ -112,7 +112,7 @@ export class RedisStore implements Store {
   private serverOf(partition: number): RedisClient | undefined {
     if (this.client.status !== 'ready') return undefined;
     const shard = this.shardOf(partition);
-    if (shard === undefined) return this.client;
+    if (shard === undefined) return this.client instanceof Cluster ? undefined : this.client;
     let server = this.servers.get(shard);
     if (server?.status === 'ready') return server;
     server = primariesOf(this.client).find(
