@@ -139,7 +139,7 @@ export class BatchQueue {
     while (this.queue.size > 0 && this.inFlight < MAX_IN_FLIGHT) {
       const batch = this.nextBatch(now);
       if (batch.entries.length === 0) continue;
-      this.wait.onCall(batch.partitions[0]!, now);
+      this.wait.onCall(batch.partitions[0]!, batch.entries.length, now);
       if (this.mustGoBySlot(batch, now)) for (const part of batch.byPartition()) this.sendWithReceipt(part);
       else this.sendWithReceipt(batch);
     }

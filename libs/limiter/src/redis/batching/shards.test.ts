@@ -109,6 +109,23 @@ describe('waiting for a fuller batch', () => {
     expect(await load(100, 2)).toMatchObject({ longestMs: 0 });
   });
 
+  test('is given up when it only slows down clients that wait for each answer', async () => {
+    busy = 0.5;
+    const limit = node.limit(specOf(1_000_000, SECOND));
+    let answered = 0;
+    for (const end = world.now + 1500; world.now < end; await world.pass(1)) {
+      const claims = [0, 1, 2, 3].map(() => claimOf(limit, `user:${answered++}`));
+      await world.finish(Promise.all(claims.map((claim) => node.take([claim]))));
+    }
+    expect(answered).toBeGreaterThan(0.95 * 4 * 1500);
+  });
+
+  test('goes on at a fast worker whose requests keep coming', async () => {
+    busy = 0.5;
+    await load(4000, 0.25);
+    expect((await load(400, 0.25)).calls).toBeLessThan(60);
+  });
+
   test('spares a worker with few requests, and a hot counter', async () => {
     busy = 0.9;
     await load(1000, 2);
