@@ -72,7 +72,8 @@ export async function sizing(run: Run, weir: WeirNode, store: RedisTarget): Prom
     `Sizing for ${figure(RATE)} requests a second`,
     `Workers are ${100 * UTILIZATION}% busy, and shards at most that. One shard is measured under a fifth of ` +
       `the workers' limiters, each at its full pace. A worker's cost is that of the mix, ${figure(mixMicroseconds, 1)} µs, and what ` +
-      'those limiters spend more than one with full batches. The whole fleet is not measured.',
+      'those limiters spend more than one with full batches. The mix is measured at full load, on loopback and ' +
+      'without TLS. The shard has no replica, and each request meets one limit. The whole fleet is not measured.',
     table(
       [
         'Shards',
