@@ -19,7 +19,9 @@ function printFigures() {
     '|---|--:|--:|--:|--:|--:|---|',
   ];
   for (const cells of rows.sort()) lines.push(`| ${cells.join(' | ')} |`);
-  console.log(`\n${lines.join('\n')}\n\nTimes are in ms, with the bare server's in brackets. Again: npm run chaos -- ${seed}`);
+  console.log(
+    `\n${lines.join('\n')}\n\nTimes are in ms, with the bare server's in brackets. Again: npm run chaos -- ${seed}`,
+  );
 }
 
 installPackages();
