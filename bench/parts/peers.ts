@@ -6,7 +6,7 @@ import { megabytesOf } from '../rig/machine';
 import { underLoad, type Contender } from '../rig/measure';
 import { figure, rough, table } from '../rig/report';
 import { mixedRequests, type Way } from '../rig/requests';
-import { interleave, median, medianRatio, type Round } from '../rig/rounds';
+import { interleave, median, medianRatio, warmUp, type Round } from '../rig/rounds';
 import type { Run } from '../rig/run';
 import type { Load } from '../rig/wrk';
 import { BUSY, CROWD, FLOOD, MANY, quotaDocument, WORKLOADS } from '../workloads';
@@ -27,6 +27,8 @@ export async function mix({ lab, report, effort }: Run): Promise<void> {
     [CROWD, 1.15],
   ] as const) {
     const cases = contenders.map((each) => underLoad(lab, each, 'proxy', workload, mixedRequests(workload)));
+    // The rare requests' code takes longer than one warm-up to be compiled.
+    for (const each of cases) await warmUp(each);
     const results = await interleave(`The mix, ${workload.title}`, cases, effort);
     rows.push(...results.map((rounds, index) => [workload.title, ...cellsOf(contenders[index]!, rounds)]));
     const ratio = medianRatio(results[0]!, results[1]!);

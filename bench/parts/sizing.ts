@@ -7,7 +7,7 @@ import { megabytesOf } from '../rig/machine';
 import { metered, underLoad } from '../rig/measure';
 import { figure, rough, table } from '../rig/report';
 import { mixedRequests } from '../rig/requests';
-import { interleave, median, type Round } from '../rig/rounds';
+import { interleave, median, warmUp, type Round } from '../rig/rounds';
 import { ensure, type Run } from '../rig/run';
 import { MANY } from '../workloads';
 
@@ -29,11 +29,10 @@ const coresFor = (microseconds: number): number => Math.ceil((RATE * microsecond
 /** The workers and shards for a million proxied requests a second from quiet callers. */
 export async function sizing(run: Run, weir: WeirNode, store: RedisTarget): Promise<void> {
   const { lab, report, effort } = run;
-  const [mix] = await interleave(
-    'The mix',
-    [underLoad(lab, weir, 'proxy', MANY, mixedRequests(MANY))],
-    effort,
-  );
+  const mixCase = underLoad(lab, weir, 'proxy', MANY, mixedRequests(MANY));
+  // A second warm-up, so that every caller has been met.
+  await warmUp(mixCase);
+  const [mix] = await interleave('The mix', [mixCase], effort);
   const mixMicroseconds = median(mix!, 'cpuMicroseconds');
   const megabytes = megabytesOf(weir.pids[0]!);
   const [program] = await bundle(lab, 'libs/limiter/src/test/bench/shard-load.ts');

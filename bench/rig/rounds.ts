@@ -1,3 +1,4 @@
+import { cpuTicks } from './machine';
 import { rough } from './report';
 import type { Effort } from './run';
 
@@ -24,6 +25,25 @@ export async function warmUp(benchmarkCase: BenchmarkCase<Round>): Promise<void>
   }
 }
 
+const MAX_STOLEN_SHARE = 0.03;
+const MAX_TRIES = 4;
+
+/** Repeats a round during which the host took processor time away, and keeps the least disturbed, whatever its figure. */
+export async function undisturbed<Result extends Round>(
+  benchmarkCase: BenchmarkCase<Result>,
+  seconds: number,
+): Promise<{ result: Result; stolenShare: number }> {
+  let best: { result: Result; stolenShare: number } | undefined;
+  for (let tries = 0; tries < MAX_TRIES && (!best || best.stolenShare > MAX_STOLEN_SHARE); tries++) {
+    const before = cpuTicks();
+    const result = await benchmarkCase.run(seconds);
+    const after = cpuTicks();
+    const stolenShare = (after.stolen - before.stolen) / (after.total - before.total);
+    if (!best || stolenShare < best.stolenShare) best = { result, stolenShare };
+  }
+  return best!;
+}
+
 /** The rounds of each case. They take turns, so that a slow spell of the machine hits them alike. */
 export async function interleave<Result extends Round>(
   title: string,
@@ -34,10 +54,12 @@ export async function interleave<Result extends Round>(
   const results = cases.map((): Result[] => []);
   for (let round = 0; round < rounds; round++) {
     for (const [index, benchmarkCase] of cases.entries()) {
-      const result = await benchmarkCase.run(seconds);
+      const { result, stolenShare } = await undisturbed(benchmarkCase, seconds);
       results[index]!.push(result);
       const cpu = `${rough(result.cpuMicroseconds)} + ${rough(result.redisMicroseconds)} µs`;
-      console.error(`${title}, ${benchmarkCase.name}: ${rough(result.perSecond)}/s, ${cpu}`);
+      console.error(
+        `${title}, ${benchmarkCase.name}: ${rough(result.perSecond)}/s, ${cpu}, ${Math.round(100 * stolenShare)}% stolen`,
+      );
     }
   }
   return results;
