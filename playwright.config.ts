@@ -15,7 +15,7 @@ export default defineConfig({
   testDir: 'apps/e2e/src/console',
   testMatch: '*.spec.ts',
   tsconfig: 'tsconfig.base.json',
-  workers: 1,
+  workers: 2,
   forbidOnly: true,
   reporter: 'list',
   // Long enough for a busy machine: every wait is on a condition.
