@@ -29,7 +29,7 @@ const MAX_STOLEN_SHARE = 0.03;
 const MAX_TRIES = 4;
 
 /** Repeats a round during which the host took processor time away, and keeps the least disturbed, whatever its figure. */
-export async function undisturbed<Result extends Round>(
+async function undisturbed<Result extends Round>(
   benchmarkCase: BenchmarkCase<Result>,
   seconds: number,
 ): Promise<{ result: Result; stolenShare: number }> {

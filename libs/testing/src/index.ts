@@ -1,5 +1,5 @@
-export { startHaproxy, type Haproxy } from './haproxy';
-export { startNginx, type Nginx } from './nginx';
+export { startHaproxy } from './haproxy';
+export { startNginx } from './nginx';
 export { freePort } from './ports';
 export { startPostgres, type Postgres } from './postgres';
 export { scratchDirectory, TestProcess } from './processes';
