@@ -20,7 +20,7 @@ const MAX_WAIT_BEHIND_BATCH_MS = 5;
 /** How long they wait for other shards' replies. Shards that are called in step get fewer and fuller batches. */
 const MAX_WAIT_FOR_OTHER_SHARDS_MS = 2;
 /** A call costs as much as ten operations, so while the queue keeps growing, it is given this long to reach this size. */
-const LINGER = { size: 64, ms: 1 };
+const LINGER = { size: 64, ms: 2 };
 /** A batch that Redis found late while the worker was still waiting had a wrong deadline, and is sent again. */
 const MAX_SENDS = 3;
 /** A batch of this size has little to gain from waiting for more. */
@@ -126,13 +126,17 @@ export class BatchQueue {
     this.linger(0, this.context.clock.now() + LINGER.ms);
   }
 
-  /** Flushes after the first turn of the event loop that adds nothing to the queue. */
-  private linger(sizeBefore: number, deadline: number): void {
+  /**
+   * Flushes once two turns of the event loop in a row have added nothing to the queue. One would be too few: a server
+   * handles what it has read at the very end of a turn, after this has looked.
+   */
+  private linger(sizeBefore: number, deadline: number, wasStill = false): void {
     const { clock } = this.context;
     clock.soon(() => {
       const { size } = this.queue;
-      if (size > sizeBefore && size < LINGER.size && clock.now() < deadline) this.linger(size, deadline);
-      else this.flush();
+      const isStill = size <= sizeBefore;
+      if ((isStill && wasStill) || size >= LINGER.size || clock.now() >= deadline) this.flush();
+      else this.linger(size, deadline, isStill);
     });
   }
 

@@ -85,6 +85,28 @@ test('shards are called in step, but one that is silent holds up the others for 
   expect(await waitMs()).toBe(2);
 });
 
+test('clients that have just been answered join those that were waiting, in one call', async () => {
+  const world = new World(redis.client);
+  const node = world.node({ latencyMs: () => 0.5 });
+  await round(world, node, 0);
+  const limit = node.limit(specOf(1000, DAY));
+  const turn = () => new Promise<void>((resolve) => world.schedule(0, resolve));
+  let sent = 0;
+  async function client(requests: number) {
+    while (requests-- > 0) {
+      await node.take([claimOf(limit, `user:${sent++}`)]);
+      // A server writes the answer at the end of one turn, and handles the next request at the end of another.
+      await turn();
+      await turn();
+    }
+  }
+  const { storeCalls } = node.stats();
+  const early = client(20);
+  await world.pass(0.2);
+  await world.finish(Promise.all([early, client(19)]));
+  expect(node.stats().storeCalls - storeCalls).toBe(20);
+});
+
 describe('waiting for a fuller batch', () => {
   let world: World;
   let node: ReturnType<World['node']>;
