@@ -7,8 +7,8 @@ import type { RateLimitOptions, Weir } from './types';
 export function rateLimit(weir: Weir, options: RateLimitOptions<Request> = {}): RequestHandler {
   const gate = gateOf(weir, options);
   return function weirRateLimit(request, response, next) {
-    admitNodeRequest(gate, request, request, response, options)
-      .then((refusal) => (refusal ? refuse(response, refusal) : next()))
-      .catch((error: unknown) => next(asError(error)));
+    admitNodeRequest(gate, request, request, response, options, (refusal) =>
+      refusal ? refuse(response, refusal) : next(),
+    ).catch((error: unknown) => next(asError(error)));
   };
 }

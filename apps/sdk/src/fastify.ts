@@ -16,9 +16,9 @@ export function rateLimit(weir: Weir, options: RateLimitOptions<FastifyRequest> 
   const gate = gateOf(weir, options);
 
   function hook(request: FastifyRequest, reply: FastifyReply, done: Done): void {
-    admitNodeRequest(gate, request, request.raw, reply.raw, options)
-      .then((refusal) => (refusal ? refuseByReply(reply, refusal) : done()))
-      .catch((error: unknown) => done(asError(error)));
+    admitNodeRequest(gate, request, request.raw, reply.raw, options, (refusal) =>
+      refusal ? refuseByReply(reply, refusal) : done(),
+    ).catch((error: unknown) => done(asError(error)));
   }
 
   const weirRateLimit: FastifyRateLimit = (subject, second, done) => {

@@ -93,10 +93,11 @@ export class WeirGuard implements CanActivate {
       return true;
     }
     const [request, response] = context.getArgs<[FrameworkRequest, ServerResponse | Reply]>();
-    const admitting = isReply(response)
-      ? admitNodeRequest(this.gate, request, response.raw.req, response.raw, options)
-      : admitNodeRequest(this.gate, request, request as IncomingMessage, response, options);
-    return admitting.then((refusal) => !refusal || refuseAndStop(response, refusal));
+    const proceed = (refusal?: Answer): boolean | Promise<boolean> =>
+      !refusal || refuseAndStop(response, refusal);
+    return isReply(response)
+      ? admitNodeRequest(this.gate, request, response.raw.req, response.raw, options, proceed)
+      : admitNodeRequest(this.gate, request, request as IncomingMessage, response, options, proceed);
   }
 
   /** Controllers that inherit a handler may differ in their decorators. */

@@ -6,7 +6,7 @@ import { messageOf, type Logger } from '@weir/runtime';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type * as Public from '../types';
 import type { AppRequest } from './app-request';
-import type { Mode } from './mode';
+import type { Mode, Verdict } from './mode';
 import { adapterOptionsSchema, idOf } from './options';
 import { readFields, withUserAsText } from './read-fields';
 import { RunningRequest, type RunningRequestHost } from './running-request';
@@ -18,6 +18,7 @@ const identitySchema = checkSchema.omit({
   headers: true,
   holdSeconds: true,
 });
+type Identity = Parameters<typeof statedIn>[0];
 const endSchema = finishSchema.omit({ ticket: true });
 
 /** What an adapter is to do: send the refusal, or add the headers and tell `running` of the answer. */
@@ -55,27 +56,15 @@ export class Gate implements RunningRequestHost {
   }
 
   /** `own` is the framework's request. Rejects only with an error of `skip` or `identify`. */
-  async admit<Own extends object>(
+  admit<Own extends object>(
     request: AppRequest,
     own: Own,
-    { skip, identify, cost }: Public.RateLimitOptions<Own>,
+    options: Public.RateLimitOptions<Own>,
   ): Promise<Admission> {
-    if (skip && (await skip(own))) return SKIPPED;
-    const given = identify && (await identify(own));
-    const identity = given
-      ? readFields(identitySchema, withUserAsText(given), 'the result of identify')
-      : NO_IDENTITY;
-    const stated = (request.stated = statedIn(identity, !request.isFromTrustedProxy, true));
-    stated.ip ??= request.ip;
-    stated.cost ??= cost;
-
-    const verdict = await this.attempt(() => this.mode.open(request));
-    if (!verdict) return this.onFailure === 'allow' ? UNCOUNTED : { refusal: cannotDecide };
-    if (verdict.refusal) return verdict;
-    const running = verdict.tracked && new RunningRequest(verdict, this);
-    if (running?.isMetered) this.metered.set(rawOf(own), running);
-    if (verdict.delayMs > 0) await sleep(verdict.delayMs);
-    return { refusal: undefined, headers: verdict.headers, running };
+    // Each promise that a request goes through costs about as much as its decision, so the usual one has few.
+    return options.skip || options.identify
+      ? this.admitAsTold(request, own, options)
+      : this.open(request, own, NO_IDENTITY, options.cost);
   }
 
   async check(check: Public.Check = {}): Promise<Public.Decision> {
@@ -128,6 +117,47 @@ export class Gate implements RunningRequestHost {
     );
   }
 
+  private async admitAsTold<Own extends object>(
+    request: AppRequest,
+    own: Own,
+    { skip, identify, cost }: Public.RateLimitOptions<Own>,
+  ): Promise<Admission> {
+    if (skip && (await skip(own))) return SKIPPED;
+    const given = identify && (await identify(own));
+    const identity = given
+      ? readFields(identitySchema, withUserAsText(given), 'the result of identify')
+      : NO_IDENTITY;
+    return this.open(request, own, identity, cost);
+  }
+
+  private open(request: AppRequest, own: object, identity: Identity, cost?: number): Promise<Admission> {
+    const stated = (request.stated = statedIn(identity, !request.isFromTrustedProxy, true));
+    stated.ip ??= request.ip;
+    stated.cost ??= cost;
+    if (this.warnIfClosed()) return Promise.resolve(this.undecided());
+    return this.mode.open(request).then(
+      (verdict) => (verdict ? this.admissionOf(verdict, own) : this.undecided()),
+      (error: unknown) => this.onError(error) ?? this.undecided(),
+    );
+  }
+
+  private admissionOf(verdict: Verdict, own: object): Eventually<Admission> {
+    if (verdict.refusal) return verdict;
+    const running = verdict.tracked && new RunningRequest(verdict, this);
+    if (running?.isMetered) this.metered.set(rawOf(own), running);
+    const admission = { refusal: undefined, headers: verdict.headers, running };
+    return verdict.delayMs > 0 ? sleep(verdict.delayMs, admission) : admission;
+  }
+
+  private undecided(): Admission {
+    return this.onFailure === 'allow' ? UNCOUNTED : { refusal: cannotDecide };
+  }
+
+  private warnIfClosed(): boolean {
+    if (this.closing) this.warnOnce('Weir was asked after close(), so onFailure decides.');
+    return this.closing !== undefined;
+  }
+
   private async finish(ticket: string | undefined, end: Public.Finish): Promise<Public.FinishResult> {
     const fields = readFields(endSchema, end, 'a finish');
     if (ticket === undefined) {
@@ -139,7 +169,7 @@ export class Gate implements RunningRequestHost {
   }
 
   private async attempt<Result>(call: () => Eventually<Result | undefined>): Promise<Result | undefined> {
-    if (this.closing) return void this.warnOnce('Weir was asked after close(), so onFailure decides.');
+    if (this.warnIfClosed()) return undefined;
     try {
       return await call();
     } catch (error) {

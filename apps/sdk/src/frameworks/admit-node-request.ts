@@ -1,4 +1,5 @@
 // What the adapters for Express, Fastify and Nest share.
+import type { Eventually } from '@weir/engine';
 import type { Answer } from '@weir/http';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Gate } from '../core/gate';
@@ -15,30 +16,32 @@ export interface Reply {
   send(body?: Buffer): unknown;
 }
 
-/** Gives the refusal to send, if any. Rejects only with an error of `skip` or `identify`. */
-export async function admitNodeRequest<Own extends FrameworkRequest>(
+/** Calls `proceed` with the refusal to send, if any. Rejects only with an error of that, of `skip` or of `identify`. */
+export function admitNodeRequest<Own extends FrameworkRequest, Result>(
   gate: Gate,
   own: Own,
   request: IncomingMessage,
   response: ServerResponse,
   options: RateLimitOptions<Own>,
-): Promise<Answer | undefined> {
+  proceed: (refusal?: Answer) => Eventually<Result>,
+): Promise<Result> {
   // A property of the request itself, or an entry in a WeakMap, would cost more than the decision.
   const marked = (read(request, 'rawHeaders') ?? request) as unknown as Record<symbol, unknown>;
   const earlier = marked[gate.mark];
   if (earlier) {
     if (earlier !== options)
       gate.warnOnce('A request met rateLimit twice. Only the first counted it, with its own options.');
-    return undefined;
+    return Promise.resolve(undefined).then(proceed);
   }
-  const admission = await gate.admit(new NodeRequest(own, request, response), own, options);
-  if (admission.refusal) return admission.refusal;
-  // One that was skipped may still be counted by its route's own rateLimit.
-  if (!admission.isSkipped) marked[gate.mark] = options;
-  // A timeout of the application's may have answered meanwhile.
-  if (!read(response, 'headersSent')) setHeaders(response, admission.headers);
-  if (admission.running) followResponse(request, response, admission.running);
-  return undefined;
+  return gate.admit(new NodeRequest(own, request, response), own, options).then((admission) => {
+    if (admission.refusal) return proceed(admission.refusal);
+    // One that was skipped may still be counted by its route's own rateLimit.
+    if (!admission.isSkipped) marked[gate.mark] = options;
+    // A timeout of the application's may have answered meanwhile.
+    if (!read(response, 'headersSent')) setHeaders(response, admission.headers);
+    if (admission.running) followResponse(request, response, admission.running);
+    return proceed();
+  });
 }
 
 export function refuse(response: ServerResponse, { status, headers, body }: Answer): void {
