@@ -34,11 +34,21 @@ export interface Limit {
   readonly spec: LimitSpec;
 }
 
+/**
+ * Where the limiter notes which counter a caller had last. Among 100,000 callers, finding one by name takes several
+ * misses of the processor's cache. The note is always checked, so any value is safe.
+ */
+export interface CounterHint {
+  counterPlace: number;
+}
+
 /** What one request asks of one limit. The limiter writes its findings into the same object. */
 export interface Claim {
   limit: Limit;
   /** Any string. Redis sees only a hash of it. */
   caller: string;
+  /** An object that the caller's next request will bring too. */
+  hint?: CounterHint;
   /** Whole units to spend. In a charge, a negative cost refunds. */
   cost: number;
   /**

@@ -86,7 +86,7 @@ function limitListsOf({ limits, overrides }: Rule): Rate[][] {
 }
 
 export function isLedgerClaim({ active }: LimitStatus): boolean {
-  return active instanceof EngineRuleLedger;
+  return active.rule.ledger !== undefined && active instanceof EngineRuleLedger;
 }
 
 /** The claims that limit something. */

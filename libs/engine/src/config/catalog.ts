@@ -156,5 +156,7 @@ function serviceOf(
     exempt: exemptRanges.of(exempt, () => rangeSetOf(exempt.map(parseRange))),
     identityContext,
     rollout: undefined,
+    meter: undefined,
+    sample: undefined,
   };
 }

@@ -1,4 +1,4 @@
-import type { Limit, Limiter } from '@weir/limiter';
+import type { CounterHint, Limit, Limiter } from '@weir/limiter';
 import { EngineRuleLedger } from '../billing/rule-ledger';
 import {
   earlierZonesAfter,
@@ -18,6 +18,7 @@ import type { ActiveLimit, ActiveRule, AnswerNeed, ServiceConfig, LimitStatus, S
 
 /** One rate of a rule or override, as the limiter knows it. */
 class EngineLimit implements ActiveLimit {
+  headerText: unknown = undefined;
   private readonly limit: Limit;
   private limitOfPreflights: Limit | undefined = undefined;
   /** On a billing quota as the document gives it. The limits that it finds for single callers have none. */
@@ -50,13 +51,14 @@ class EngineLimit implements ActiveLimit {
     return this;
   }
 
-  claim(caller: string, cost: number, needs: number, isPreflight = false): LimitStatus {
+  claim(caller: string, cost: number, needs: number, isPreflight = false, hint?: CounterHint): LimitStatus {
     const own = this.callerPeriods?.limitOf(caller, !isPreflight);
-    if (own) return own.claim(caller, cost, needs, isPreflight);
+    if (own) return own.claim(caller, cost, needs, isPreflight, hint);
     const limit = isPreflight ? this.preflightLimit : this.limit;
     return {
       limit,
       caller,
+      hint,
       cost,
       needs,
       refused: false,
@@ -119,6 +121,7 @@ export class EngineRule implements ActiveRule {
   readonly answerNeed: AnswerNeed | undefined;
   /** The round-robin position among the upstreams, where the rule counts `by: upstream`. */
   turn = 0;
+  meter: unknown = undefined;
 
   constructor(
     config: ServiceConfig,

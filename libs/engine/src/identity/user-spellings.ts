@@ -21,7 +21,7 @@ export class UserSpellings {
   withSpellings(caller: Caller): Caller {
     const spellings = this.byFoldedName.get(caller.name);
     return spellings
-      ? { name: caller.name, address: undefined, aliases: [caller.name, ...spellings] }
+      ? { name: caller.name, address: undefined, counterPlace: 0, aliases: [caller.name, ...spellings] }
       : caller;
   }
 }

@@ -34,14 +34,18 @@ export function claimsOf(
       const ledger = entry.ledger?.standsInUnder(override) && !context.isPreflight ? entry.ledger : undefined;
       const concurrent = context.hearsEnd ? entry.concurrentLimits?.[override + 1] : undefined;
       if (limits.length === 0 && !concurrent && !ledger && !trace) continue;
-      const caller = countedBy.caller(view, match, firstValue).name;
+      const counted = countedBy.caller(view, match, firstValue);
+      const caller = counted.name;
       const repeatsFrom = hasClaimed(claims, entry, caller) ? claims.length : -1;
       trace?.(match, view, caller, override);
       const cost = costOf(entry.rule, context);
       const needs = needsOf(entry.rule, cost);
       if (ledger) claims = appended(claims, ledger.claim(caller, cost));
-      for (const limit of limits)
-        claims = appended(claims, limit.claim(caller, cost, needs, context.isPreflight));
+      for (const limit of limits) {
+        // A hint has room for one counter.
+        const hint = limit === limits[0] ? counted : undefined;
+        claims = appended(claims, limit.claim(caller, cost, needs, context.isPreflight, hint));
+      }
       if (concurrent) claims = appended(claims, slotClaim(concurrent, caller, context));
       if (repeatsFrom >= 0) joinStricter(claims, repeatsFrom);
     }

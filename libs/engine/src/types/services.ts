@@ -32,6 +32,9 @@ export interface Stats {
   shadowRefused: number;
 }
 
+// The fields of type `unknown` are for those who would otherwise look the object up in a map for each request. With
+// many services, each such look-up misses the processor's cache several times. The engine never reads them.
+
 export interface ActiveRule {
   /** The service whose document holds the rule: for a shared quota, not the one that was called. */
   readonly owner: string;
@@ -43,6 +46,8 @@ export interface ActiveRule {
   readonly ownerStats: Stats;
   /** Set where the rule or one of its overrides has a billing quota. */
   readonly ledger: RuleLedger | undefined;
+  /** For the recording of usage. */
+  meter?: unknown;
 }
 
 /** Which of a rule's claims the ledger goes by. */
@@ -67,6 +72,9 @@ export interface Service {
   /** This service's part in each rule of its shared quotas, by the rule's own `stats`. */
   readonly sharedRuleStats: ReadonlyMap<Stats, Stats>;
   readonly rollout: ActiveRollout | undefined;
+  /** For the recording of usage, and of the traffic sample. A copy of the service has them too. */
+  meter?: unknown;
+  sample?: unknown;
 }
 
 /** A rollout at its step. Its two versions share their counters and stats. */
@@ -98,4 +106,6 @@ export interface ActiveLimit {
   readonly isConcurrent?: boolean;
   /** Its name in `RateLimit` headers and `violated-policies`: the rule's, with the window if it has several. */
   readonly policyName: string;
+  /** For the writing of its headers. */
+  headerText?: unknown;
 }

@@ -256,7 +256,7 @@ export class RedisLimiter implements Limiter {
   private counterOf(claim: Claim, now: number): Counter | undefined {
     const limit = claim.limit as LeasedLimit<Counter>;
     if (limit.capacity === 0 || limit.spec.kind === 'slots') return undefined;
-    const counter = this.table.counterFor(limit, claim.caller, now);
+    const counter = this.table.counterFor(limit, claim.caller, now, claim.hint);
     if (counter.limit !== limit) counter.changeLimit(limit);
     return counter;
   }

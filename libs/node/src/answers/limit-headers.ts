@@ -18,8 +18,6 @@ interface FixedText {
   amount: string;
 }
 
-const fixedTexts = new WeakMap<ActiveLimit, FixedText>();
-
 /** The draft's `qu` takes only the units that it registers, so others go in a vendor parameter. */
 function unitParameter(unit: string): string {
   // A structured field's string holds printable ASCII only.
@@ -31,7 +29,7 @@ function unitParameter(unit: string): string {
 }
 
 function fixedTextOf(limit: ActiveLimit): FixedText {
-  let text = fixedTexts.get(limit);
+  let text = limit.headerText as FixedText | undefined;
   if (text === undefined) {
     const { amount, windowMs } = limit.rate;
     const { unit } = limit.rule.rule;
@@ -43,7 +41,7 @@ function fixedTextOf(limit: ActiveLimit): FixedText {
       statusPrefix: `${name};r=`,
       amount: String(amount),
     });
-    fixedTexts.set(limit, text);
+    limit.headerText = text;
   }
   return text;
 }
@@ -54,8 +52,8 @@ export function wholeSeconds(ms: number): number {
 }
 
 /** A limit that never refills, such as `0/s`, reports its window. */
-export function resetMsOf({ resetMs, active }: LimitStatus): number {
-  return active.rate.amount > 0 && Number.isFinite(resetMs) ? resetMs : active.rate.windowMs;
+export function resetMsOf({ resetMs, limit, active }: LimitStatus): number {
+  return limit.spec.amount > 0 && Number.isFinite(resetMs) ? resetMs : active.rate.windowMs;
 }
 
 function resetSeconds(status: LimitStatus): number {

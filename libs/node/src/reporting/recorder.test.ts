@@ -98,6 +98,25 @@ test('a rule or service that comes and goes between two reports is still reporte
   ]);
 });
 
+test('a request that ends long after its service was removed is still reported', async () => {
+  const { engine, send, publish, report } = node([perAddress]);
+  const removed = engine.service('acme/shop');
+  send('203.0.113.1');
+  publish();
+  await report();
+  engine.decide(removed, {
+    method: 'GET',
+    target: '/',
+    peer: '203.0.113.2',
+    peerIsGateway: false,
+    header() {},
+  });
+  expect((await report()).usage).toMatchObject({
+    counts: [{ allowed: 1 }, { rule: 'per-address', allowed: 1 }],
+    callers: [{ caller: 'ip:203.0.113.2', allowed: 1 }],
+  });
+});
+
 test('busy callers are all counted exactly, and a heavy one is found among very many', async () => {
   const { send, report } = node([{ ...perAddress, limit: '9999/hour' }], { sample: false });
   range(300).forEach((index) => send(address(index % 100)));

@@ -32,6 +32,9 @@ class ServiceSample {
   isActive = true;
   byRank = new Map<number, SampledRequest[]>();
 
+  /** `keeper` is unset when the sample is removed. */
+  constructor(public keeper: Sampler | undefined) {}
+
   /** Leaves out half of the callers from now on, and drops what is held of them. */
   thin(): void {
     for (const request of this.byRank.get(this.floor) ?? []) this.held -= sampleCostOf(request);
@@ -89,9 +92,11 @@ export class Sampler {
   }
 
   private sampleOf(service: Service): ServiceSample {
-    let sample = this.samples.get(service.id);
-    if (!sample) this.samples.set(service.id, (sample = new ServiceSample()));
-    return sample;
+    let sample = service.sample as ServiceSample | undefined;
+    if (sample?.keeper === this) return sample;
+    sample = this.samples.get(service.id);
+    if (!sample) this.samples.set(service.id, (sample = new ServiceSample(this)));
+    return (service.sample = sample);
   }
 
   private fieldsOf(service: Service): SampledFields {
@@ -130,8 +135,10 @@ export class Sampler {
     if (minute === this.minute) return;
     this.minute = minute;
     for (const [id, sample] of this.samples) {
-      if (sample.floor === 0) this.samples.delete(id);
-      else if (sample.spent < this.budget.perService / 4) sample.floor--;
+      if (sample.floor === 0) {
+        this.samples.delete(id);
+        sample.keeper = undefined;
+      } else if (sample.spent < this.budget.perService / 4) sample.floor--;
       sample.spent = 0;
     }
   }

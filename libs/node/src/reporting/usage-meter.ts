@@ -12,6 +12,8 @@ type Row = UsageReport['counts'][number];
 type AnyStats = Stats & { blocked?: number; unavailable?: number };
 
 interface Meter {
+  /** Unset when it is removed. */
+  keeper: UsageMeter | undefined;
   service: string;
   rule: string;
   callers: TopCallers;
@@ -29,7 +31,7 @@ export class UsageMeter {
 
   /** Starts metering a service's rules on first use, so that one that is removed before the next report is still in it. */
   count(service: Service, { outcome, limits, shadowLimits }: Decision): void {
-    if (this.meters.get(service.stats)?.rules !== rulesOf(service)) this.watch(service);
+    if (this.knownMeter(service)?.rules !== rulesOf(service)) this.watch(service);
     this.sharedRuleStats = service.sharedRuleStats;
     if (outcome === 'refused') forEachCounted(limits, this.countRefused);
     else if (outcome === 'allowed') {
@@ -56,13 +58,20 @@ export class UsageMeter {
       ]),
     );
     for (const [stats, meter] of this.meters) {
-      if (!current.has(stats) && meter.callers.size === 0) this.meters.delete(stats);
+      if (current.has(stats) || meter.callers.size > 0) continue;
+      this.meters.delete(stats);
+      meter.keeper = undefined;
     }
     return counts.length + callers.length > 0 ? { counts, callers } : undefined;
   }
 
   hasWaitingCallers(): boolean {
     return [...this.meters.values()].some(({ callers }) => callers.size > 0);
+  }
+
+  private knownMeter(of: Service | ActiveRule): Meter | undefined {
+    const meter = of.meter as Meter | undefined;
+    return meter?.keeper === this ? meter : (of.meter = this.meters.get(of.stats));
   }
 
   private watch(service: Service): void {
@@ -81,6 +90,7 @@ export class UsageMeter {
 
   private meterOf(stats: AnyStats, service: string, rule: string): Meter {
     const meter = this.meters.get(stats) ?? {
+      keeper: this,
       service,
       rule,
       callers: new TopCallers(),
@@ -91,10 +101,9 @@ export class UsageMeter {
 
   /** A shared quota's callers are counted under the quota, and again under the service that they called. */
   private add({ active, caller }: LimitStatus, field: keyof UsageCounts): void {
-    const { stats } = active.rule;
-    const own = this.meters.get(stats);
+    const own = this.knownMeter(active.rule);
     if (own) own.callers.countsOf(caller)[field]++;
-    const part = this.sharedRuleStats.size > 0 && this.sharedRuleStats.get(stats);
+    const part = this.sharedRuleStats.size > 0 && this.sharedRuleStats.get(active.rule.stats);
     const meter = part && this.meters.get(part);
     if (meter) meter.callers.countsOf(caller)[field]++;
   }

@@ -15,6 +15,8 @@ export interface Caller {
   readonly name: string;
   /** For a caller by address: the whole address, of which the name may keep only the /64. */
   readonly address: IpAddress | undefined;
+  /** The limiter's to keep: see its `CounterHint`. */
+  counterPlace: number;
   /** For a header value with several spellings: their names by fingerprint, the one that was sent first. */
   readonly aliases?: readonly string[];
   /** For credentials: this caller under the name of each usual spelling, the canonical one first. */
@@ -23,11 +25,11 @@ export interface Caller {
 
 /** Room for 100,000 keys and as many addresses. */
 const MAX_BYTES = 48 * 2 ** 20;
-const ENTRY_BYTES = 130;
+const ENTRY_BYTES = 138;
 const MAP_BYTES = 250;
 
 export function callerNamed(name: string): Caller {
-  return { name, address: undefined };
+  return { name, address: undefined, counterPlace: 0 };
 }
 
 /**
@@ -52,7 +54,7 @@ export class CallerCache {
     if (known) return known;
     const address = parseAddress(written);
     if (address === undefined) return undefined;
-    const caller = { name: unsliced(`ip:${formatRange(subscriberOf(address))}`), address };
+    const caller = { name: unsliced(`ip:${formatRange(subscriberOf(address))}`), address, counterPlace: 0 };
     this.reserve(ENTRY_BYTES + written.length + caller.name.length);
     this.addresses.set(unsliced(written), caller);
     return caller;
@@ -83,7 +85,7 @@ export class CallerCache {
     const nameOf = (spelling: string): string => unsliced(prefix + fingerprint(spelling, this.digest));
     const names = spellings.map(nameOf);
     const aliases = [...new Set([names[spellings.indexOf(value)] ?? nameOf(value), ...names])];
-    const callerOf = (name: string): Caller => ({ name, address: undefined, aliases });
+    const callerOf = (name: string): Caller => ({ name, address: undefined, counterPlace: 0, aliases });
     const caller = isHost
       ? callerOf(this.byValue(prefix, spellings[0]!, isSecret).name)
       : { ...callerOf(names[0]!), spellings: names.map(callerOf) };

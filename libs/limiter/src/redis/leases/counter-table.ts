@@ -1,6 +1,7 @@
 import { callerKey } from '../../algorithms/namespaces';
 import { TableParts } from '../../common/table-parts';
 import type { ThrottledWarning } from '../../common/throttled-warning';
+import type { CounterHint } from '../../types';
 import type { CircuitBreaker } from '../outage/circuit-breaker';
 import { partitionOf } from '../protocol/keys';
 import { Counter } from './counter';
@@ -14,8 +15,8 @@ const MAX_SKIPS = 8;
  * While Redis answers, that loses no count. In an outage, the evicted counter's caller gets a fresh share.
  */
 export class CounterTable {
-  size = 0;
   evictions = 0;
+  private readonly byPlace: Counter[] = [];
   private readonly tenants = new TableParts(() => ({
     size: 0,
     rules: new TableParts(() => new EvictionRing()),
@@ -27,18 +28,25 @@ export class CounterTable {
     private readonly tableFull: ThrottledWarning,
   ) {}
 
-  counterFor(limit: LeasedLimit<Counter>, caller: string, now: number): Counter {
+  get size(): number {
+    return this.byPlace.length;
+  }
+
+  counterFor(limit: LeasedLimit<Counter>, caller: string, now: number, hint?: CounterHint): Counter {
+    const hinted = hint && this.byPlace[hint.counterPlace];
+    if (hinted?.limit === limit && hinted.callerKey === caller) return hinted;
     const name = callerKey(caller);
-    return limit.namespace.entries.get(name) ?? this.add(limit, name, now);
+    const counter = limit.namespace.entries.get(name) ?? this.add(limit, name, now);
+    if (hint) hint.counterPlace = counter.place;
+    return counter;
   }
 
   private add(limit: LeasedLimit<Counter>, name: string, now: number): Counter {
     const breaker = this.breakers[partitionOf(limit.spec.scope, name, this.breakers.length)]!;
     // `+` would keep the parts, and the whole hash, alive until the key is first sent.
     const key = [breaker.keyPrefix, limit.namespace.digestOf(name)].join('');
-    const counter = new Counter(limit, name, key, breaker);
-    if (this.size < this.maxSize) this.size++;
-    else this.evictFor(limit, now);
+    const place = this.size < this.maxSize ? this.size : this.evictFor(limit, now);
+    const counter = (this.byPlace[place] = new Counter(limit, name, key, breaker, place));
     const tenant = this.tenants.of(limit.tenant);
     tenant.size++;
     tenant.rules.of(limit.spec.scope).add(counter);
@@ -46,7 +54,8 @@ export class CounterTable {
     return counter;
   }
 
-  private evictFor(growing: LeasedLimit, now: number): void {
+  /** Returns the place that is now free. */
+  private evictFor(growing: LeasedLimit, now: number): number {
     const tenant = this.tenants.largest(growing.tenant);
     const counter = tenant.rules.largest(growing.spec.scope).removeOne(now);
     const { namespace, spec } = counter.limit;
@@ -62,6 +71,7 @@ export class CounterTable {
         'A rule has filled the counter table while Redis is away, so its callers may get more than their limit';
       this.tableFull.add(1, spec.scope, message);
     }
+    return counter.place;
   }
 }
 

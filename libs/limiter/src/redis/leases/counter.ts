@@ -40,6 +40,8 @@ export class Counter implements ChargeTarget, MeasuredCounter {
     readonly callerKey: string,
     readonly key: string,
     readonly breaker: CircuitBreaker,
+    /** In the `CounterTable`. After an eviction, another counter has it. */
+    readonly place: number,
   ) {}
 
   /** A lease or refusal under the old limit no longer applies. What was used carries over, as it does in Redis. */

@@ -5,22 +5,28 @@ import type { Counter } from './counter';
 import { LEASE_MS, type Payment } from './payment';
 
 const SWEEP_INTERVAL_MS = 20;
+/**
+ * Leases that begin within `ms` of each other end together, so that one call renews many. The `size` keeps a worker
+ * with thousands of busy callers from renewing them all at once.
+ */
+const GROUP = { ms: LEASE_MS / 2, size: 200 };
 
 /** Starts leases, and sends back what is left of them as they expire. One timer serves them all. */
 export class LeaseKeeper {
   /** The counters that hold a lease, or refunds to send. */
   private readonly holders = new Set<Counter>();
   private cancelSweep: (() => void) | undefined;
+  private group = { startedAt: -Infinity, size: 0 };
 
   constructor(private readonly clock: Clock) {}
 
   /** A lease runs from when it was asked for, and never past its window's end. */
-  start(payment: Payment<Counter>, { redisTime, sentAt, leased }: OperationResult): void {
+  start(payment: Payment<Counter>, { redisTime, sentAt, receivedAt, leased }: OperationResult): void {
     const { counter, limit } = payment;
     const windowLeftMs =
       limit.spec.algorithm === 'token-bucket' ? Infinity : endOfWindow(limit.spec, redisTime) - redisTime;
     payment.unspent = leased;
-    payment.expiresAt = sentAt + Math.min(LEASE_MS, windowLeftMs);
+    payment.expiresAt = Math.min(this.joinGroup(sentAt, receivedAt) + LEASE_MS, sentAt + windowLeftMs);
     counter.release();
     counter.lease = payment;
     this.watch(counter);
@@ -43,6 +49,14 @@ export class LeaseKeeper {
     this.holders.clear();
     this.cancelSweep?.();
     this.cancelSweep = undefined;
+  }
+
+  /** Returns when the group began, but no time after `sentAt`. A slow reply starts a new one, since it has little time left. */
+  private joinGroup(sentAt: number, receivedAt: number): number {
+    if (receivedAt - this.group.startedAt > GROUP.ms || this.group.size === GROUP.size)
+      this.group = { startedAt: sentAt, size: 0 };
+    this.group.size++;
+    return Math.min(this.group.startedAt, sentAt);
   }
 
   private watch(counter: Counter): void {

@@ -1,4 +1,4 @@
-import { algorithms, claimOf, DAY, HOUR, MINUTE, specOf } from '../../test/claims';
+import { algorithms, claimOf, DAY, HOUR, MINUTE, seededRandom, specOf } from '../../test/claims';
 import { drive } from '../../test/driver';
 import { useRedis, World } from '../../test/world';
 import type { LimitSpec } from '../../types';
@@ -63,4 +63,78 @@ test.each([
   await world.pass(300);
   expect(limiter.stats().storeCalls - storeCalls).toBe(calls);
   expect(await left(limit)).toBe(remaining);
+});
+
+describe('leases that begin close together', () => {
+  function busyNode(latencyMs = () => 0) {
+    const world = new World(redis.client);
+    const limiter = world.node({ latencyMs });
+    const { passing } = drive(limiter, (result) => world.finish(result));
+    const limit = limiter.limit(specOf(10_000_000, MINUTE));
+    const take = (caller: string) => limiter.take([claimOf(limit, caller)]);
+    return {
+      world,
+      getLease: (caller: string) => passing(60, limit, caller),
+      getLeaseInOneCall: (caller: string) =>
+        world.finish(Promise.all(Array.from({ length: 60 }, async () => take(caller)))),
+      needsRedis: (caller: string) => take(caller) instanceof Promise,
+    };
+  }
+
+  test('end together, 100 ms after the first', async () => {
+    const { world, getLease, needsRedis } = busyNode();
+    const callers = ['user:first', 'user:close', 'user:late'];
+    for (const caller of callers) {
+      await getLease(caller);
+      await world.pass(30);
+    }
+    await world.pass(9);
+    expect(callers.map(needsRedis)).toEqual([false, false, false]);
+    await world.pass(1);
+    expect(callers.map(needsRedis)).toEqual([true, true, false]);
+  });
+
+  test('do so only 200 at a time', async () => {
+    const { world, getLeaseInOneCall, needsRedis } = busyNode();
+    const callers = Array.from({ length: 201 }, (_, index) => `user:${index}`);
+    for (const caller of callers) {
+      await getLeaseInOneCall(caller);
+      if (caller === callers[0]) await world.pass(30);
+    }
+    await world.pass(70);
+    expect(callers.filter((caller) => !needsRedis(caller))).toEqual(['user:200']);
+  });
+
+  test('leave out one whose reply was slow', async () => {
+    let latencyMs = 0;
+    const { world, getLeaseInOneCall, needsRedis } = busyNode(() => latencyMs);
+    await getLeaseInOneCall('user:first');
+    await world.pass(30);
+    latencyMs = 30;
+    await getLeaseInOneCall('user:slow');
+    await world.pass(20);
+    expect(['user:first', 'user:slow'].map(needsRedis)).toEqual([true, false]);
+  });
+});
+
+test('a hint never leads to the counter of another caller or limit, nor to one that was evicted', async () => {
+  const world = new World(redis.client);
+  const limiter = world.node({ maxCounters: 5 });
+  const limits = ['a', 'b'].map((rule) =>
+    limiter.limit(specOf(1000, 31 * DAY, { scope: `default/shop/${rule}` })),
+  );
+  const hints = [0, -1, 3, 1e6].map((counterPlace) => ({ counterPlace }));
+  const random = seededRandom(5);
+  const pick = (items) => items[Math.floor(random() * items.length)];
+  const used = new Map<string, number>();
+  for (let sent = 0; sent < 400; sent++) {
+    const claim = { ...claimOf(pick(limits), pick(['a', 'b', 'c', 'd'])), hint: pick(hints) };
+    const counter = `${claim.limit.spec.scope} ${claim.caller}`;
+    used.set(counter, (used.get(counter) ?? 0) + 1);
+    await world.finish(limiter.take([claim]));
+    expect(claim.remaining).toBe(1000 - used.get(counter));
+    await world.pass(100);
+  }
+  expect(limiter.stats().counters).toBe(5);
+  expect(limiter.stats().evictions).toBeGreaterThan(50);
 });
