@@ -189,10 +189,10 @@ function relationOf(caller: string, name: string, account: string | undefined): 
 }
 
 function callerOf(name: string): Caller {
-  return {
+  return callerNamed(
     name,
-    address: name.startsWith('ip:') ? parseCallerRange(name.slice('ip:'.length))?.base : undefined,
-  };
+    name.startsWith('ip:') ? parseCallerRange(name.slice('ip:'.length))?.base : undefined,
+  );
 }
 
 /** A range can be blocked, but each of its addresses has its own counts. */

@@ -1,4 +1,4 @@
-import { foldedUnlessHashed, type Caller } from '@weir/policy';
+import { callerWithAliases, foldedUnlessHashed, type Caller } from '@weir/policy';
 
 const USER = 'user:';
 
@@ -20,8 +20,6 @@ export class UserSpellings {
 
   withSpellings(caller: Caller): Caller {
     const spellings = this.byFoldedName.get(caller.name);
-    return spellings
-      ? { name: caller.name, address: undefined, counterPlace: 0, aliases: [caller.name, ...spellings] }
-      : caller;
+    return spellings ? callerWithAliases(caller.name, [caller.name, ...spellings]) : caller;
   }
 }

@@ -6,9 +6,11 @@ export const DIGEST_LENGTH = 18;
 /** A longer caller is keyed by its digest, so that an entry's size is bounded. */
 const MAX_CALLER_KEY_LENGTH = 160;
 
+const LONE_SURROGATE = /\p{Surrogate}/u;
+
 export function digest(text: string): string {
   // UTF-8 would turn every lone surrogate into the same character; JSON spells them out.
-  const unambiguous = /\p{Surrogate}/u.test(text) ? `\n${JSON.stringify(text)}` : text;
+  const unambiguous = LONE_SURROGATE.test(text) ? `\n${JSON.stringify(text)}` : text;
   return hash('sha256', unambiguous, 'base64url').slice(0, DIGEST_LENGTH);
 }
 

@@ -145,5 +145,6 @@ export class Sampler {
 }
 
 function rankIfAny(caller: Caller | undefined): number {
-  return caller ? rankOf(caller.name) : 0;
+  if (!caller) return 0;
+  return caller.rank < 0 ? (caller.rank = rankOf(caller.name)) : caller.rank;
 }

@@ -17,6 +17,8 @@ export interface Caller {
   readonly address: IpAddress | undefined;
   /** The limiter's to keep: see its `CounterHint`. */
   counterPlace: number;
+  /** The traffic sample's to keep: its `rankOf` the name, or -1. */
+  rank: number;
   /** For a header value with several spellings: their names by fingerprint, the one that was sent first. */
   readonly aliases?: readonly string[];
   /** For credentials: this caller under the name of each usual spelling, the canonical one first. */
@@ -25,11 +27,16 @@ export interface Caller {
 
 /** Room for 100,000 keys and as many addresses. */
 const MAX_BYTES = 48 * 2 ** 20;
-const ENTRY_BYTES = 138;
+const ENTRY_BYTES = 146;
 const MAP_BYTES = 250;
 
-export function callerNamed(name: string): Caller {
-  return { name, address: undefined, counterPlace: 0 };
+export function callerNamed(name: string, address?: IpAddress): Caller {
+  return { name, address, counterPlace: 0, rank: -1 };
+}
+
+/** Not a spread: V8 would give each copy a hidden class of its own. */
+export function callerWithAliases(name: string, aliases: readonly string[]): Caller {
+  return { name, address: undefined, counterPlace: 0, rank: -1, aliases };
 }
 
 /**
@@ -54,7 +61,7 @@ export class CallerCache {
     if (known) return known;
     const address = parseAddress(written);
     if (address === undefined) return undefined;
-    const caller = { name: unsliced(`ip:${formatRange(subscriberOf(address))}`), address, counterPlace: 0 };
+    const caller = callerNamed(unsliced(`ip:${formatRange(subscriberOf(address))}`), address);
     this.reserve(ENTRY_BYTES + written.length + caller.name.length);
     this.addresses.set(unsliced(written), caller);
     return caller;
@@ -66,8 +73,12 @@ export class CallerCache {
     const known = tables.get(prefix)?.get(value);
     if (known) return known;
 
-    const spelling = isSecret ? fingerprint(value, this.digest) : readableValue(value, this.digest);
-    const caller = callerNamed(unsliced(prefix + spelling));
+    // A fingerprint is no view of the request, and `join` makes one string of its parts.
+    const caller = callerNamed(
+      isSecret
+        ? [prefix, fingerprint(value, this.digest)].join('')
+        : unsliced(prefix + readableValue(value, this.digest)),
+    );
     this.reserve(ENTRY_BYTES + 2 * value.length + caller.name.length);
     this.tableIn(tables, prefix).set(unsliced(value), caller);
     return caller;
@@ -85,7 +96,7 @@ export class CallerCache {
     const nameOf = (spelling: string): string => unsliced(prefix + fingerprint(spelling, this.digest));
     const names = spellings.map(nameOf);
     const aliases = [...new Set([names[spellings.indexOf(value)] ?? nameOf(value), ...names])];
-    const callerOf = (name: string): Caller => ({ name, address: undefined, counterPlace: 0, aliases });
+    const callerOf = (name: string): Caller => callerWithAliases(name, aliases);
     const caller = isHost
       ? callerOf(this.byValue(prefix, spellings[0]!, isSecret).name)
       : { ...callerOf(names[0]!), spellings: names.map(callerOf) };

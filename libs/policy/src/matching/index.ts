@@ -10,7 +10,7 @@ export {
 export { isKnownKey } from './api-keys';
 export { asCounted, attributeValuesIn, foldedUnlessHashed } from './attribute-names';
 export type { AttributeReader } from './attribute-reader';
-export { CallerCache, callerNamed, type Caller } from './caller-cache';
+export { CallerCache, callerNamed, callerWithAliases, type Caller } from './caller-cache';
 export {
   callerParts,
   canonicalCaller,
