@@ -20,7 +20,7 @@ import {
 import { BUSY, MANY, quotaDocument, ruleOf, type Workload } from '../workloads';
 
 /** Differences of a few percent need more rounds. */
-const finely = ({ rounds, size }: Effort): Effort => ({ rounds: 2 * rounds - 1, seconds: 1, size });
+const finely = ({ rounds, size }: Effort): Effort => ({ rounds: 5 * rounds - 4, seconds: 1, size });
 
 const lossPercent = (loaded: Round[], bare: Round[]): number => 100 * (1 - medianRatio(loaded, bare));
 

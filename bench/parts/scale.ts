@@ -4,7 +4,7 @@ import { promisify } from 'node:util';
 import { startNginxLua, startUpstream } from '../contenders/nginx';
 import { install, startNode, startWeir, stopControlPlane, type WeirNode } from '../contenders/weir';
 import { bundle } from '../rig/bundle';
-import { cpuMicroseconds } from '../rig/machine';
+import { cpuMicroseconds, pinToContenderCore, pinToLoadCore } from '../rig/machine';
 import { checkStatuses, metered, underLoad, type Contender } from '../rig/measure';
 import { Paced } from '../rig/paced';
 import { figure, rough, table } from '../rig/report';
@@ -58,7 +58,28 @@ export async function scale(run: Run): Promise<void> {
   await admittedShare(run);
 }
 
+/**
+ * On one core with its limiter, Redis finds the processor's caches as the limiter has left them, and Node fills far more
+ * of them than nginx. So it is measured on the other core too, where only the scripts differ.
+ */
 async function loneDecision({ report, effort }: Run, ...contenders: Contender[]): Promise<void> {
+  const places = { 'on another core': pinToLoadCore, "on its limiter's core": pinToContenderCore };
+  const rows: string[][] = [];
+  for (const [place, pin] of Object.entries(places)) {
+    for (const { redisPids } of contenders) redisPids.forEach(pin);
+    const [ours, theirs] = await loneRounds(contenders, 2 * effort.rounds - 1);
+    const ratios = ours.map((round, at) => round.redisMicroseconds / theirs[at]!.redisMicroseconds);
+    const measure = `Redis time for a lone decision, against ${contenders[1]!.name}, with Redis ${place}`;
+    report.atMost(measure, percentile(ratios, 0.5), 1.5, '×');
+    rows.push([place, ...[ours, theirs].map((rounds) => figure(median(rounds, 'redisMicroseconds'), 1))]);
+  }
+  report.section(
+    `A lone decision, at ${figure(LONE_RATE)} a second`,
+    table(['Redis', ...contenders.map(({ name }) => `${name}, Redis µs`)], rows),
+  );
+}
+
+async function loneRounds(contenders: Contender[], rounds: number): Promise<[Round[], Round[]]> {
   const cases = contenders.map((contender): BenchmarkCase<Round> => {
     const paced = new Paced(contender.urls['forward auth']!, requestText('forward auth', MANY), MANY.callers);
     return {
@@ -71,26 +92,10 @@ async function loneDecision({ report, effort }: Run, ...contenders: Contender[])
       },
     };
   });
-  const results = cases.map((): Round[] => []);
-  // The first round only warms up.
-  for (let round = 0; round <= effort.rounds; round++) {
-    for (const [index, each] of cases.entries()) results[index]!.push(await each.run(1));
-  }
-  const [ours, theirs] = results.map((rounds) => rounds.slice(1)) as [Round[], Round[]];
-  const ratios = ours.map((round, at) => round.redisMicroseconds / theirs[at]!.redisMicroseconds);
-  report.atMost(
-    `Redis time for a lone decision, against ${cases[1]!.name}`,
-    percentile(ratios, 0.5),
-    1.5,
-    '×',
-  );
-  report.section(
-    `A lone decision, at ${figure(LONE_RATE)} a second`,
-    table(
-      ['Limiter', 'Redis µs'],
-      [ours, theirs].map((rounds, at) => [cases[at]!.name, figure(median(rounds, 'redisMicroseconds'), 1)]),
-    ),
-  );
+  return (await interleave('A lone decision', cases, { rounds, seconds: 1, size: 1 }, 1)) as [
+    Round[],
+    Round[],
+  ];
 }
 
 async function onCluster({ lab, report, effort }: Run, single: WeirNode, clustered: WeirNode): Promise<void> {

@@ -8,7 +8,7 @@ import { install, stopControlPlane } from '../contenders/weir';
 import { pinToContenderCore } from '../rig/machine';
 import { LIMIT_HEADERS, underLoad, type Contender } from '../rig/measure';
 import { figure, rough, table } from '../rig/report';
-import { interleave, median, medianRatio } from '../rig/rounds';
+import { interleave, median, medianRatio, type BenchmarkCase, type Round } from '../rig/rounds';
 import { ensure, type Run } from '../rig/run';
 import { BUSY, MANY, quotaDocument, SERVICE } from '../workloads';
 
@@ -21,7 +21,15 @@ const HEADERS = {
   peer: LIMIT_HEADERS.filter((header) => header.startsWith('X-')),
 };
 /** An application serves few requests a second, so its code takes long to compile, and the traffic sample to thin out. */
-const WARM_UP_SECONDS = { first: 6, again: 2 };
+const WARM_UP_SECONDS = { first: 4, again: 1 };
+
+/**
+ * A caller is busy only from its 21st request after a pause. At an application's pace that would be over a quarter of a
+ * round, so each contender's rounds follow a second that isn't measured.
+ */
+function withLeadIn({ name, run }: BenchmarkCase<Round>): BenchmarkCase<Round> {
+  return { name, run: (seconds) => run(1).then(() => run(seconds)) };
+}
 
 /** Beside the peers, so that it finds the same Express and Nest as they do. */
 function unpackSdk(lab: Lab): void {
@@ -52,6 +60,8 @@ async function startApplication(
   };
   const server = lab.adopt(
     new TestProcess(process.execPath, [
+      // V8 shrinks a heap that has waited for its turn, and then collects it six times as often as under lasting load.
+      '--no-memory-reducer',
       join(__dirname, '../peers/applications.mjs'),
       JSON.stringify(options),
     ]),
@@ -89,9 +99,9 @@ export async function sdk({ lab, report, effort }: Run): Promise<void> {
       const title = `${framework}, ${workload.title}`;
       const results = await interleave(
         title,
-        contenders.map((each) => underLoad(lab, each, 'proxy', workload)),
+        contenders.map((each) => withLeadIn(underLoad(lab, each, 'proxy', workload))),
         // The busy target leaves a few percent, which takes more rounds to tell.
-        { ...effort, seconds: 1, rounds: isBusy ? 2 * effort.rounds - 1 : effort.rounds },
+        { ...effort, seconds: 1, rounds: isBusy ? 4 * effort.rounds - 3 : effort.rounds },
         isBusy ? WARM_UP_SECONDS.first : WARM_UP_SECONDS.again,
       );
       const [ofWeir = [], ofPeer = [], ofPlain] = results;

@@ -12,7 +12,7 @@ export interface Round {
 
 export interface BenchmarkCase<Result extends Round> {
   name: string;
-  run(seconds: number): Promise<Result>;
+  run: (seconds: number) => Promise<Result>;
 }
 
 /** Enough to compile the hot code, and to meet each of 100,000 callers once. */
