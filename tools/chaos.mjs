@@ -6,6 +6,8 @@ import { installPrograms } from './system-programs.mjs';
 
 const FIGURES = 'test-results/chaos.jsonl';
 
+if (process.platform !== 'linux') fail('The long form needs Linux: it reads /proc.');
+
 const seed = process.argv[2] ?? String(randomInt(1e9));
 if (!/^\d{1,9}$/.test(seed)) fail('The seed must be a whole number of up to nine digits.');
 
@@ -15,12 +17,12 @@ function printFigures() {
     .filter(Boolean)
     .map((line) => JSON.parse(line));
   const lines = [
-    '| Fault | Requests | Failed | p50 | p99 | Slowest | Also |',
-    '|---|--:|--:|--:|--:|--:|---|',
+    '| Fault | Requests | Failed | p50 | p99 | Slowest | Stolen | Also |',
+    '|---|--:|--:|--:|--:|--:|--:|---|',
   ];
   for (const cells of rows.sort()) lines.push(`| ${cells.join(' | ')} |`);
   console.log(
-    `\n${lines.join('\n')}\n\nTimes are in ms, with the bare server's in brackets. Again: npm run chaos -- ${seed}`,
+    `\n${lines.join('\n')}\n\nTimes are in ms, with the bare server's in brackets. Stolen is the processor time that the machine's host took.\nAgain: npm run chaos -- ${seed}`,
   );
 }
 

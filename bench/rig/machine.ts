@@ -56,9 +56,3 @@ export function describeMachine(): string {
     `HAProxy ${printedBy('haproxy -v', /version ([\d.]+)/)}`,
   ].join(', ');
 }
-
-/** Processor time since boot, in ticks: all of it, and what a virtual machine's host took for others. */
-export function cpuTicks(): { total: number; stolen: number } {
-  const ticks = readFileSync('/proc/stat', 'utf8').split(/\s+/, 9).slice(1).map(Number);
-  return { total: ticks.reduce((sum, each) => sum + each), stolen: ticks[7]! };
-}

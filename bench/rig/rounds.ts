@@ -1,4 +1,4 @@
-import { cpuTicks } from './machine';
+import { measureSteal } from '@weir/testing';
 import { rough } from './report';
 import type { Effort } from './run';
 
@@ -37,10 +37,9 @@ export async function undisturbed<Result>(
 ): Promise<{ result: Result; stolenShare: number }> {
   let best: { result: Result; stolenShare: number } | undefined;
   for (let tries = 0; tries < MAX_TRIES && (!best || best.stolenShare > MAX_STOLEN_SHARE); tries++) {
-    const before = cpuTicks();
+    const stolen = measureSteal();
     const result = await run();
-    const after = cpuTicks();
-    const stolenShare = (after.stolen - before.stolen) / (after.total - before.total);
+    const stolenShare = stolen();
     if (!best || stolenShare < best.stolenShare) best = { result, stolenShare };
   }
   return best!;

@@ -9,5 +9,6 @@ export { startReceiver, type Receiver } from './receiver';
 export { startRedis, type RedisServer } from './redis';
 export { startTlsRedis } from './redis-tls';
 export * from './redis-topologies';
+export { measureSteal } from './steal';
 export { waitFor } from './wait-for';
 export * as llm from './llm-answers';

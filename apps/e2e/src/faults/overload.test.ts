@@ -6,7 +6,7 @@ import { countStatuses, Lab, statusesOf } from '../harness';
 import { admitted, excess, malformed } from './test/checks';
 import { startBareServer } from './test/control';
 import { long, nodeSettings, report } from './test/pace';
-import { latencyOf, LoadGenerator } from './test/traffic';
+import { addedMs, latencyOf, LoadGenerator } from './test/traffic';
 
 const lab = new Lab();
 afterEach(() => lab.close());
@@ -34,16 +34,16 @@ async function overload(redisUrls, parts) {
     new LoadGenerator(
       urls.map((url, index) => ({ name: 'all', url, perSecond: offeredPerSecond * shares[index] })),
     );
-  const generators = [
-    load(
-      nodes.map(({ proxyUrl }) => proxyUrl),
-      parts,
-    ),
-    load(bare, [1]),
-  ];
-  await sleep(runMs);
-  const [exchanges, control] = await Promise.all(generators.map((each) => each.stop()));
-  return { exchanges, control };
+  const proxyUrls = nodes.map(({ proxyUrl }) => proxyUrl);
+  async function run(ms) {
+    const generators = [load(proxyUrls, parts), load(bare, [1])];
+    await sleep(ms);
+    const [exchanges, control] = await Promise.all(generators.map((each) => each.stop()));
+    return { exchanges, control };
+  }
+  // A process's first requests take ten times the work, and here three start at once. The next run has a new caller.
+  if (long) await run(1500);
+  return run(runMs);
 }
 
 test.each([
@@ -65,6 +65,7 @@ test.each([
   expect([...failed, ...malformed(exchanges)].slice(0, 5)).toEqual([]);
   expect(excess(exchanges, bucket)).toBe(0);
   expect(passed).toBeGreaterThanOrEqual(0.98 * surelyDue);
+  if (long) expect(addedMs(exchanges, control, 0.99)).toBeLessThan(50);
 });
 
 test('The check of limits notices nodes that count apart', async () => {

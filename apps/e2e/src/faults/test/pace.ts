@@ -1,5 +1,6 @@
 // The suite has two forms. `npm test` runs the quick one, which asserts nothing about speed.
 // `npm run chaos` runs the long one, with the shipped store timeout, and holds it to the promised times.
+import { measureSteal } from '@weir/testing';
 import { createHash } from 'node:crypto';
 import { appendFileSync } from 'node:fs';
 
@@ -27,6 +28,9 @@ export function percentile(values: readonly number[], part: number): number {
   return values.toSorted((a, b) => a - b)[Math.ceil(values.length * part) - 1];
 }
 
+let stolenShare: () => number;
+if (long) beforeEach(() => void (stolenShare = measureSteal()));
+
 /** Adds the running test's row to the long form's table. */
 export function report(latencies: number[], control: number[], failed: number, also: Record<string, number>) {
   if (!figuresFile) return;
@@ -37,6 +41,7 @@ export function report(latencies: number[], control: number[], failed: number, a
     ...[0.5, 0.99, 1].map(
       (part) => `${percentile(latencies, part).toFixed(1)} (${percentile(control, part).toFixed(1)})`,
     ),
+    `${Math.round(100 * stolenShare())}%`,
     Object.entries(also)
       .map(([what, figure]) => `${what}: ${Math.round(figure)}`)
       .join('; '),

@@ -10,10 +10,10 @@ import {
   within,
   type Span,
 } from './checks';
-import { chance, long, pace, percentile, report } from './pace';
+import { chance, long, pace, report } from './pace';
 import { VersionPublisher } from './publisher';
 import { BUCKET, LEDGER, RULES, type Testbed } from './testbed';
-import { latencyOf, type SentRequest, type LoadGenerator } from './traffic';
+import { addedMs, latencyOf, type SentRequest, type LoadGenerator } from './traffic';
 
 const now = () => performance.now();
 const DAY_MS = 86_400_000;
@@ -176,10 +176,6 @@ class Scenario {
     expect(charged).toBeLessThanOrEqual(passed + caught + leases + 1);
   }
 }
-
-/** How much longer Weir took than the control, at one percentile. */
-const addedMs = (exchanges: SentRequest[], control: SentRequest[], part: number) =>
-  percentile(exchanges.map(latencyOf), part) - percentile(control.map(latencyOf), part);
 
 /** How long `act` took, and a little more for its victim's peers to notice. */
 async function moment(act: () => unknown): Promise<Span> {

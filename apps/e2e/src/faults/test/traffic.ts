@@ -2,6 +2,7 @@ import { waitFor } from '@weir/testing';
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Agent } from 'undici';
+import { percentile } from './pace';
 
 export interface Flow {
   name: string;
@@ -98,3 +99,7 @@ export class LoadGenerator {
 }
 
 export const latencyOf = ({ dueAt, endedAt }: SentRequest): number => endedAt - dueAt;
+
+/** How much longer Weir took than the control, at one percentile. */
+export const addedMs = (exchanges: SentRequest[], control: SentRequest[], part: number): number =>
+  percentile(exchanges.map(latencyOf), part) - percentile(control.map(latencyOf), part);
