@@ -10,6 +10,7 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import { once } from 'node:events';
 import { connect } from 'node:http2';
 import { connect as connectTcp } from 'node:net';
+import { pipeline, Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { createWeir } from '.';
@@ -25,6 +26,7 @@ const byEmail = {
   attributes: { email: { body: 'email' } },
   rules: [{ name: 'all', by: 'attribute:email', limit: ['10/day', '5 concurrent'] }],
 };
+const byAddress = { service: 'shop', rules: [{ name: 'all', by: 'ip', limit: ['3/day', '1 concurrent'] }] };
 const chat = {
   service: 'shop',
   rules: [{ name: 'all', by: 'all', unit: 'tokens', llmTokens: 'total', limit: '1000/30d' }],
@@ -169,6 +171,40 @@ describe('Express', () => {
     expect(logger.lines.filter((line) => line.includes('twice'))).toHaveLength(1);
   });
 
+  test("passes on an error of the application's `trust proxy`, also when called from a callback", async () => {
+    const limit = forExpress.rateLimit(await open(byAddress));
+    const app = express().set('trust proxy', () => {
+      throw new Error('no list of proxies');
+    });
+    app.use((request, response, next) => setImmediate(() => limit(request, response, next)));
+    app.use((error, _request, response, _next) => response.status(500).end(error.message));
+    const response = await fetch(await serve(app), { headers: { 'x-forwarded-for': '203.0.113.1' } });
+    expect([response.status, await response.text()]).toEqual([500, 'no list of proxies']);
+  });
+
+  test('counts a request under its address after the application has stopped reading its body', async () => {
+    const limit = forExpress.rateLimit(await open(byAddress));
+    const app = express().set('trust proxy', 'loopback');
+    app.post('/', (request, _, next) => {
+      const refusing = new Writable({ write: (_chunk, _encoding, done) => done(new Error('too large')) });
+      pipeline(request, refusing, () => next());
+    });
+    const url = await serve(app.use(limit, (request, response) => response.json(request.socket === null)));
+    const headers = { 'x-forwarded-for': '203.0.113.1', connection: 'close' };
+    const answers = [];
+    for (const init of [{}, { method: 'POST', body: 'a' }, { method: 'POST', body: 'a' }, {}]) {
+      const response = await fetch(url, { ...init, headers });
+      answers.push([response.status, await response.json()]);
+    }
+    // The one slot is freed each time, and the three requests a day are one caller's.
+    expect(answers).toMatchObject([
+      [200, false],
+      [200, true],
+      [200, true],
+      [429, { 'violated-policies': ['all'] }],
+    ]);
+  });
+
   test("keeps each request's async context, though it decides several together", async () => {
     const storage = new AsyncLocalStorage();
     const url = await serve(
@@ -311,6 +347,36 @@ describe.each([ExpressAdapter, FastifyAdapter])('Nest on %p', (Adapter) => {
     expect([remainingIn(await get('/limited')), remainingIn(await get('/free'))]).toEqual(['9', null]);
   });
 });
+
+test.each(['Express', 'Fastify'])(
+  '%s: a client that hangs up during sign-in counts under its address',
+  async (name) => {
+    const weir = await open(byAddress);
+    let served = 0;
+    const signIn = (request, next) => {
+      if (!request.headers['x-leaves']) return next();
+      request.socket.once('close', () => next());
+    };
+    let server;
+    if (name === 'Express') {
+      server = express()
+        .use((request, _, next) => signIn(request, next), forExpress.rateLimit(weir))
+        .use((_, response) => response.end(String(++served)))
+        .listen(0, '127.0.0.1');
+      await once(server, 'listening');
+    } else {
+      const app = Fastify().addHook('onRequest', (request, _, done) => signIn(request, done));
+      app.register(forFastify.rateLimit(weir)).get('/', async () => String(++served));
+      await app.listen({ host: '127.0.0.1', port: 0 });
+      server = app.server;
+    }
+    closers.push(() => server.close().closeAllConnections());
+    const { port } = server.address();
+    connectTcp(port, '127.0.0.1').end('GET / HTTP/1.1\r\nHost: shop\r\nX-Leaves: 1\r\n\r\n').resume();
+    await waitFor('its handler', () => served === 1);
+    expect((await fetch(`http://127.0.0.1:${port}`)).headers.get('ratelimit')).toContain('"all";r=1;');
+  },
+);
 
 test('fetch: adds headers to an immutable response, and says once that there is no address', async () => {
   const handler = forFetch.rateLimit(await open(byUser), (_, { to }) => Response.redirect(to, 307));

@@ -6,6 +6,7 @@ import { messageOf, type Logger } from '@weir/runtime';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type * as Public from '../types';
 import type { AppRequest } from './app-request';
+import { keepClientAddresses } from './client-addresses';
 import type { Mode, Verdict } from './mode';
 import { adapterOptionsSchema, idOf } from './options';
 import { readFields, withUserAsText } from './read-fields';
@@ -43,6 +44,7 @@ export class Gate implements RunningRequestHost {
   readonly mark = Symbol('weir');
   private readonly metered = new WeakMap<object, RunningRequest>();
   private readonly warned = new Set<string>();
+  private readonly stopKeepingAddresses = keepClientAddresses();
   private closing: Promise<void> | undefined;
 
   constructor(
@@ -101,6 +103,7 @@ export class Gate implements RunningRequestHost {
   }
 
   close(): Promise<void> {
+    this.stopKeepingAddresses();
     return (this.closing ??= Promise.all([...this.running].map((each) => each.abandon()))
       .then(() => this.mode.close())
       .catch((error: unknown) => this.onError(error)));

@@ -16,7 +16,7 @@ export interface Reply {
   send(body?: Buffer): unknown;
 }
 
-/** Calls `proceed` with the refusal to send, if any. Rejects only with an error of that, of `skip` or of `identify`. */
+/** Calls `proceed` with the refusal to send, if any. Never throws, and rejects only with the application's own errors. */
 export function admitNodeRequest<Own extends FrameworkRequest, Result>(
   gate: Gate,
   own: Own,
@@ -33,7 +33,14 @@ export function admitNodeRequest<Own extends FrameworkRequest, Result>(
       gate.warnOnce('A request met rateLimit twice. Only the first counted it, with its own options.');
     return Promise.resolve(undefined).then(proceed);
   }
-  return gate.admit(new NodeRequest(own, request, response), own, options).then((admission) => {
+  let described: NodeRequest;
+  try {
+    described = new NodeRequest(own, request, response);
+  } catch (error) {
+    // The framework's `ip` runs the application's test of proxies, and a caller in a callback has nobody to catch for it.
+    return Promise.reject(asError(error));
+  }
+  return gate.admit(described, own, options).then((admission) => {
     if (admission.refusal) return proceed(admission.refusal);
     // One that was skipped may still be counted by its route's own rateLimit.
     if (!admission.isSkipped) marked[gate.mark] = options;

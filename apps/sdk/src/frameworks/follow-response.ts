@@ -4,6 +4,7 @@ import type { HeaderList } from '@weir/http';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import type { RunningRequest } from '../core/running-request';
+import { socketOf } from './node-request';
 
 type Method = (this: ServerResponse, ...given: unknown[]) => unknown;
 type Methods = Record<'writeHead' | 'write' | 'end' | 'addTrailers', Method>;
@@ -98,7 +99,8 @@ export function followResponse(
     void running.onEnd();
   }
   // Either may have happened while the request was being decided.
-  if (request.socket.destroyed || response.writableEnded) return onClose();
+  const socket = socketOf(request, response);
+  if (socket?.destroyed || response.writableEnded) return onClose();
   response.once('close', onClose);
-  if (response.socket === null) followPipelined(request.socket, response, running);
+  if (socket && response.socket === null) followPipelined(socket, response, running);
 }

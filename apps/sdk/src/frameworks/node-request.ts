@@ -1,6 +1,7 @@
 import type { StatedFacts } from '@weir/engine';
 import type { RequestBody } from '@weir/policy';
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
 import type { AppRequest, Content } from '../core/app-request';
 import { fieldsOf } from './multipart-fields';
 import { peekBody } from './peek-body';
@@ -21,6 +22,22 @@ export const read = Reflect.get as <Target extends object, Name extends keyof Ta
   target: Target,
   name: Name,
 ) => Target[Name];
+
+/** Node takes the socket from a request whose body the application has stopped reading, as by a `break`. */
+export function socketOf(request: IncomingMessage, response: ServerResponse): Socket | null {
+  return (read(request, 'socket') as Socket | null) ?? response.socket;
+}
+
+/** A framework finds the address through the request's socket, so one that has lost it gets it back for a moment. */
+function ipOf(own: FrameworkRequest, request: IncomingMessage, socket: Socket): string | undefined {
+  if (read(request, 'socket') === socket) return read(own, 'ip');
+  request.socket = socket;
+  try {
+    return own.ip;
+  } finally {
+    (request as { socket: Socket | null }).socket = null;
+  }
+}
 
 /** A request of `node:http`, or of the compatibility API of `node:http2`. */
 export class NodeRequest implements AppRequest {
@@ -43,8 +60,9 @@ export class NodeRequest implements AppRequest {
     this.method = read(raw, 'method')!;
     this.target = read(own, 'originalUrl') ?? raw.url!;
     this.headers = read(raw, 'headers');
-    this.peer = read(raw, 'socket').remoteAddress ?? '';
-    const ip = read(own, 'ip');
+    const socket = socketOf(raw, response);
+    this.peer = socket?.remoteAddress ?? '';
+    const ip = socket ? ipOf(own, raw, socket) : undefined;
     this.ip = ip === this.peer ? undefined : ip;
     this.isFromTrustedProxy = this.ip !== undefined && this.headers['x-forwarded-for'] !== undefined;
   }
