@@ -7,12 +7,13 @@ import { megabytesOf } from '../rig/machine';
 import { metered, underLoad } from '../rig/measure';
 import { figure, rough, table } from '../rig/report';
 import { mixedRequests } from '../rig/requests';
-import { interleave, median, warmUp, type Round } from '../rig/rounds';
+import { interleave, median, undisturbed, warmUp, type Round } from '../rig/rounds';
 import { ensure, type Run } from '../rig/run';
 import { MANY } from '../workloads';
 
 const RATE = 1_000_000;
-const CALLERS = 1_000_000;
+/** A balancer sends each to any worker, and a worker remembers 110,000. So it hashes and sets up nearly every one anew. */
+const EVERYONE = { ...MANY, callers: 1_000_000 };
 const UTILIZATION = 0.5;
 const SLOTS = 32;
 /** With 17 to 31 shards, the busiest still has two of the slots, as with 16. */
@@ -29,8 +30,8 @@ const coresFor = (microseconds: number): number => Math.ceil((RATE * microsecond
 /** The workers and shards for a million proxied requests a second from quiet callers. */
 export async function sizing(run: Run, weir: WeirNode, store: RedisTarget): Promise<void> {
   const { lab, report, effort } = run;
-  const mixCase = underLoad(lab, weir, 'proxy', MANY, mixedRequests(MANY));
-  // A second warm-up, so that every caller has been met.
+  const mixCase = underLoad(lab, weir, 'proxy', EVERYONE, mixedRequests(EVERYONE));
+  // A second warm-up, so that the worker's table is full of these callers.
   await warmUp(mixCase);
   const [mix] = await interleave('The mix', [mixCase], effort);
   const mixMicroseconds = median(mix!, 'cpuMicroseconds');
@@ -70,7 +71,8 @@ export async function sizing(run: Run, weir: WeirNode, store: RedisTarget): Prom
   report.section(
     `Sizing for ${figure(RATE)} requests a second`,
     `Workers are ${100 * UTILIZATION}% busy, and shards at most that. One shard is measured under a fifth of ` +
-      `the workers' limiters, each at its full pace. A worker's cost is that of the mix, ${figure(mixMicroseconds, 1)} µs, and what ` +
+      `the workers' limiters, each at its full pace. A worker's cost is that of the mix over ${figure(EVERYONE.callers)} callers, ` +
+      `of which it remembers none, ${figure(mixMicroseconds, 1)} µs, and what ` +
       'those limiters spend more than one with full batches. The mix is measured at full load, on loopback and ' +
       'without TLS. The shard has no replica, and each request meets one limit. The whole fleet is not measured.',
     table(
@@ -106,7 +108,7 @@ async function loadShard(
     scale,
     perSecond,
     partitions: SLOTS / shards,
-    callers: Math.round(CALLERS / shards / scale),
+    callers: Math.round(EVERYONE.callers / shards / scale),
   };
   const fleet = lab.adopt(
     new TestProcess(process.execPath, [program, JSON.stringify(options)], {
@@ -123,14 +125,20 @@ async function loadShard(
     return sent;
   }
   await sleep(SETTLING_MS);
-  const round = await metered({ pids: [fleet.child.pid!], redisPids: redisPids.slice(0, 1) }, async () => {
-    const before = await totals();
-    await sleep(1000 * effort.seconds);
-    const after = await totals();
-    const since = (field: keyof Totals): number => after[field] - before[field];
-    return { ...after, requests: since('requests'), calls: since('calls'), seconds: since('seconds') };
-  });
+  const measure = (): Promise<Round & Totals> =>
+    metered({ pids: [fleet.child.pid!], redisPids: redisPids.slice(0, 1) }, async () => {
+      const before = await totals();
+      await sleep(1000 * effort.seconds);
+      const after = await totals();
+      const since = (field: keyof Totals): number => after[field] - before[field];
+      return { ...after, requests: since('requests'), calls: since('calls'), seconds: since('seconds') };
+    });
+  const rounds: (Round & Totals)[] = [];
+  while (rounds.length < effort.rounds) rounds.push((await undisturbed(measure)).result);
   await fleet.stop();
+  const round = rounds.find(
+    ({ redisMicroseconds }) => redisMicroseconds === median(rounds, 'redisMicroseconds'),
+  )!;
   ensure(
     round.perSecond > 0.8 * perSecond,
     `the limiters reached ${rough(round.perSecond)} of ${rough(perSecond)} a second`,
