@@ -100,6 +100,18 @@ describe('spellings of a path', () => {
   });
 });
 
+describe('dot segments', () => {
+  it.each([
+    [{ path: '/graphql/*' }, '/graphql/../x'],
+    [{ path: '/graphql/*' }, '/graphql/.%2E/x?a=1'],
+    [{ path: '/users/{id}/posts' }, '/users/./posts'],
+    [{ except: ['/public/*'] }, '/private/../public/a'],
+  ])('stay under %j in %s, unless the proxy resolves them', (match, target) => {
+    const found = [true, false, true].map((peerIsGateway) => matches(match, { target, peerIsGateway }));
+    expect(found).toEqual([true, false, true]);
+  });
+});
+
 describe('patterns', () => {
   it.each([
     ['/users/*', '/users', true],

@@ -9,6 +9,7 @@ rules:
   - { name: orders, match: { methods: [POST], path: /orders }, by: ip, limit: 2/hour }
   - { name: users, match: { path: /users }, by: user, limit: 1/hour }
   - { name: pages, match: { path: /pages/* }, by: ip, limit: 5/hour }
+  - { name: graphql, match: { path: /graphql/* }, by: ip, limit: 1/hour }
 `;
 const ownLocations = `
   location /pages/ { try_files /nothing /application; }
@@ -61,6 +62,12 @@ it('lets no client choose its address, method, path or user', async () => {
   expect(await statusesOf(paths.entries(), ([n, path]) => order(forged(n), path))).toEqual([
     200, 200, 429, 200, 429,
   ]);
+});
+
+it('counts a path with dot segments where it was sent, since nginx forwards it so', async () => {
+  const paths = ['/graphql/../x', '/graphql/%2e%2E/x', '/graphql/a/../../x'];
+  const statuses = await statusesOf(paths, (path) => send(nginx.port, path));
+  expect([statuses, nginx.targets]).toEqual([[200, 429, 429], ['/graphql/../x']]);
 });
 
 it("keeps a block's 403, nginx's own and the application's from becoming a 429", async () => {

@@ -134,7 +134,7 @@ export class Gate implements RunningRequestHost {
   }
 
   private open(request: AppRequest, own: object, identity: Identity, cost?: number): Promise<Admission> {
-    const stated = (request.stated = statedIn(identity, !request.isFromTrustedProxy, true));
+    const stated = (request.stated = statedIn(identity, !request.isFromTrustedProxy));
     stated.ip ??= request.ip;
     stated.cost ??= cost;
     if (this.warnIfClosed()) return Promise.resolve(this.undecided());

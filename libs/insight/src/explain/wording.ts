@@ -7,7 +7,7 @@ import {
   describeRuleFields,
   formatCaller,
   KnownSegments,
-  readingsOf,
+  readingsFor,
   type Mismatch,
   type Rule,
   type ServicePolicy,
@@ -118,7 +118,7 @@ function notesOn({ identity, isPreflight }: RequestTrace, lacksBody: boolean): s
     plan && `The caller is on the plan ${plan}.`,
     account && `The caller belongs to ${formatCaller(account.name)}.`,
     isPreflight && 'This is a CORS preflight. Preflights are counted apart.',
-    readingsOf(identity.request.target ?? '/').length > 1 &&
+    readingsFor(identity.request).length > 1 &&
       'Servers disagree on what this path means. A rule applies if it fits any of the readings.',
   ];
   return notes.filter((note): note is string => Boolean(note));

@@ -26,15 +26,10 @@ function bodyIn({ sdk }: Check): RequestBody {
   return typeof sdk.body === 'object' ? bodyOf(sdk.body) : NO_BODY;
 }
 
-export function statedIn(
-  check: Omit<Check, 'service'>,
-  peerIsClient: boolean,
-  isFromSdk: boolean,
-): StatedFacts {
+export function statedIn(check: Omit<Check, 'service'>, peerIsClient: boolean): StatedFacts {
   return {
     ip: check.ip || undefined,
     peerIsClient,
-    keepsDotSegments: isFromSdk,
     user: check.user?.toString() || undefined,
     apiKey: check.apiKey || undefined,
     plan: check.plan || undefined,
@@ -55,6 +50,6 @@ export function factsOf(check: Check, peer: string): RequestFacts {
     header: (name) => headers?.get(name)?.join(', '),
     headerLines: (name) => headers?.get(name) ?? [],
     body: bodyIn(check),
-    stated: statedIn(check, check.sdk?.peer !== undefined, check.sdk !== undefined),
+    stated: statedIn(check, check.sdk?.peer !== undefined),
   };
 }

@@ -47,7 +47,7 @@ export {
 } from './path-pattern';
 export { concealAttribute, concealCaller, hasConcealedParameter, KnownSegments } from './path-secrets';
 export { RangeMap, rangeSetOf, type RangeSet } from './range-map';
-export { readingsOf } from './readings';
+export { readingsFor } from './readings';
 export {
   EMPTY_BODY,
   ownValue,

@@ -1,4 +1,5 @@
 import { MAX_PATTERN_SEGMENTS } from './path-pattern';
+import type { RequestFacts } from './request';
 import { pathOf, resolvePath } from './target';
 import { bytesOfEscapes, textOfBytes } from './text';
 
@@ -36,27 +37,35 @@ const SERVER_NORMALIZATIONS: readonly (readonly PathTransform[])[] = [
 /** Matches, up to the query, a path that all servers read alike. */
 const PLAIN = /^(?=\/)(?:\/[^/.%;\\#?\t\f\x80-\xff][^/%;\\#?\t\f\x80-\xff]*){0,64}\/?(?:\?|$)/;
 
+const DOT_SEGMENT = /\/(?:\.|%2e){1,2}(?:[/#]|$)/i;
+
 const SLASH = 0x2f;
 const QUESTION_MARK = 0x3f;
 
 // Routing and matching ask about the same target one after the other.
 let lastTarget = '/';
+let lastIsPlain = true;
 let lastReadings: readonly PathReading[] = [[]];
 
 /** Every way in which common servers read a target's path. Nearly always there is one. */
 export function readingsOf(target: string): readonly PathReading[] {
   if (target !== lastTarget) {
-    lastReadings = PLAIN.test(target) ? [plainSegments(target)] : allReadings(pathOf(target));
+    lastIsPlain = PLAIN.test(target);
+    lastReadings = lastIsPlain ? [plainSegments(target)] : allReadings(pathOf(target));
     lastTarget = target;
   }
   return lastReadings;
 }
 
-/** An application's router takes `..` for a segment like any other, so there `/graphql/../x` lies below `/graphql`. */
-export function readingsWithDotSegments(target: string): readonly PathReading[] {
-  return /\.|%2e/i.test(target) && !PLAIN.test(target)
-    ? allReadings(pathOf(target), true)
-    : readingsOf(target);
+/**
+ * Only Weir's proxy is sure to resolve a path before it goes on. Elsewhere a router may get it as it was sent, and take
+ * `..` for a segment like any other, so that `/graphql/../x` lies below `/graphql`.
+ */
+export function readingsFor({ target = '/', peerIsGateway }: RequestFacts): readonly PathReading[] {
+  const readings = readingsOf(target);
+  if (lastIsPlain || !peerIsGateway) return readings;
+  const path = pathOf(target);
+  return DOT_SEGMENT.test(path) ? allReadings(path, true) : readings;
 }
 
 function plainSegments(target: string): PathReading {

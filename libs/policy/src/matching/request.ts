@@ -9,7 +9,7 @@ export interface RequestFacts {
   target: string | undefined;
   /** The socket's peer, as Node gives it. */
   peer: string;
-  /** On the decision service's ports the peer is a trusted proxy, whatever its address. */
+  /** False only in Weir's proxy. On the decision service's ports the peer is a trusted proxy, whatever its address. */
   peerIsGateway: boolean;
   /** By lower-case name, repeated lines joined with ", ". */
   header(name: string): string | undefined;
@@ -45,8 +45,6 @@ export interface StatedFacts {
   ipPrefixLength?: number;
   /** From an SDK: the application doesn't trust `peer`, so no header that it sent names the client or the user. */
   peerIsClient?: boolean;
-  /** From an SDK: nothing resolves `.` and `..` before the application routes the path. */
-  keepsDotSegments?: boolean;
   user?: string;
   apiKey?: string;
   /** In place of the plan in the caller's record. */

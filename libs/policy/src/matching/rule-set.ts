@@ -4,7 +4,7 @@ import type { Mismatch } from './conditions';
 import { appended } from './lists';
 import { parsePathPattern, takesEveryPath } from './path-pattern';
 import { PathTree } from './path-tree';
-import { readingsOf, readingsWithDotSegments, type PathReading } from './readings';
+import { readingsFor, type PathReading } from './readings';
 import { preflightMethodOf } from './request';
 import { RequestIdentity } from './request-identity';
 
@@ -40,11 +40,11 @@ export class RuleSet<Entry extends { readonly rule: Rule }> {
    * counts by a path parameter comes once for each such reading, since they may disagree on its value.
    */
   match(identity: RequestIdentity, matches: Match<Entry>[]): Match<Entry>[] {
-    const { target, stated } = identity.request;
+    const { request } = identity;
     const start = matches.length;
-    if (target === undefined || !this.readsPaths)
+    if (request.target === undefined || !this.readsPaths)
       return withMatches(matches, start, this.withoutPath, identity, undefined);
-    for (const reading of stated?.keepsDotSegments ? readingsWithDotSegments(target) : readingsOf(target)) {
+    for (const reading of readingsFor(request)) {
       matches = withMatches(matches, start, this.byPath.find(reading), identity, reading);
     }
     return matches;
@@ -62,7 +62,7 @@ export class RuleSet<Entry extends { readonly rule: Rule }> {
   /** Why each rule that `match` leaves out doesn't apply. */
   mismatches(identity: RequestIdentity): Map<CompiledRule<Entry>, Mismatch> {
     const reasons = new Map<CompiledRule<Entry>, Mismatch>(this.rules.map((rule) => [rule, { on: 'path' }]));
-    for (const reading of readingsOf(identity.request.target ?? '/')) {
+    for (const reading of readingsFor(identity.request)) {
       for (const rule of this.byPath.find(reading)) {
         const mismatch = rule.conditions.mismatch(identity, reading);
         if (!mismatch) reasons.delete(rule);
@@ -76,7 +76,7 @@ export class RuleSet<Entry extends { readonly rule: Rule }> {
   undecided(identity: RequestIdentity): Map<CompiledRule<Entry>, 'method' | 'path'> {
     const { method, target } = identity.request;
     const undecided = new Map<CompiledRule<Entry>, 'method' | 'path'>();
-    for (const reading of target === undefined ? [undefined] : readingsOf(target)) {
+    for (const reading of target === undefined ? [undefined] : readingsFor(identity.request)) {
       for (const compiled of reading ? this.byPath.find(reading) : this.rules) {
         const { conditions, entry } = compiled;
         const lacksPath = !reading && !takesEveryPath(entry.rule.match.path);

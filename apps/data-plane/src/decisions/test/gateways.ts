@@ -21,7 +21,9 @@ async function startCaddy(configFor) {
 /** The application behind the gateway answers with the status in `?status=`. */
 async function behind(start, recipe, node) {
   const received = [];
+  const targets = [];
   const application = createServer(async (request, response) => {
+    targets.push(request.url);
     received.push(Buffer.concat(await request.toArray()).toString());
     response.writeHead(Number(/status=(\d+)/.exec(request.url)?.[1] ?? 200)).end('from the application');
   });
@@ -33,6 +35,7 @@ async function behind(start, recipe, node) {
   return {
     port: gateway.port,
     received,
+    targets,
     async stop() {
       await gateway.stop();
       await once(application.close(), 'close');
