@@ -1,11 +1,12 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { csrfHeader, sessionCookie } from '@weir/contracts';
+import { csrfHeader, sessionCookie, type Permission } from '@weir/contracts';
 import type { FastifyRequest } from 'fastify';
 import { Database, type Transaction } from '../database/database';
 import { ApiProblem } from '../http/problem';
 import { SETTINGS, type ControlPlaneSettings } from '../settings';
 import { Accounts, PEOPLE_LOCK } from './accounts';
 import { actorOf, withMemberships, type Actor } from './actor';
+import { Authorizer } from './authorizer';
 import { hashSecret, unexpired } from './secrets';
 
 const LAST_USE_PRECISION_MS = 60_000;
@@ -20,6 +21,7 @@ export class Authenticator {
   constructor(
     private readonly database: Database,
     private readonly accounts: Accounts,
+    private readonly authorizer: Authorizer,
     @Inject(SETTINGS) settings: ControlPlaneSettings,
   ) {
     const token = settings.WEIR_ADMIN_TOKEN;
@@ -51,6 +53,19 @@ export class Authenticator {
     return this.database.lockedTransaction(PEOPLE_LOCK, async (tx) =>
       work(tx, await (sessionHash ? this.bySession(tx, sessionHash) : this.byToken(tx, tokenHash))),
     );
+  }
+
+  /** The same, if the actor still holds the permission. So nobody makes something just after all theirs has been ended. */
+  withPermission<Result>(
+    requester: Actor,
+    permission: Permission,
+    tenant: string | undefined,
+    work: (tx: Transaction, actor: Actor) => Promise<Result>,
+  ): Promise<Result> {
+    return this.withCurrentActor(requester, async (tx, actor) => {
+      await this.authorizer.authorize(tx, actor, permission, tenant);
+      return work(tx, actor);
+    });
   }
 
   /** Somebody who arranged a change earlier, with today's roles. Null if they are disabled, or their token has ended. */

@@ -16,7 +16,6 @@ import { z } from 'zod';
 import { AuditLog } from '../audit/audit-log';
 import { refOf, sponsorOf, type Actor } from '../auth/actor';
 import { Authenticator } from '../auth/authenticator';
-import { Authorizer } from '../auth/authorizer';
 import { Database, type Transaction } from '../database/database';
 import { Lane, type Webhook as WebhookRow } from '../database/generated/client';
 import { readCursor, toPage } from '../http/paging';
@@ -49,7 +48,6 @@ export class WebhooksService {
     private readonly database: Database,
     private readonly audit: AuditLog,
     private readonly authenticator: Authenticator,
-    private readonly authorizer: Authorizer,
     private readonly sender: WebhookSender,
   ) {}
 
@@ -76,7 +74,7 @@ export class WebhooksService {
   async create(requester: Actor, tenant: string, input: WebhookInput): Promise<CreatedWebhook> {
     const objection = await this.sender.objectionTo(input.url);
     if (objection) throw invalidField('url', `is refused, since ${objection}`, 422);
-    return this.change(requester, tenant, async (tx, actor) => {
+    return this.authenticator.withPermission(requester, 'manageWebhooks', tenant, async (tx, actor) => {
       if ((await tx.webhook.count({ where: { tenant } })) >= MAX_WEBHOOKS_PER_TENANT) {
         const detail = `A tenant has at most ${MAX_WEBHOOKS_PER_TENANT} webhooks. Remove one first.`;
         throw new ApiProblem(422, 'too-many-webhooks', detail);
@@ -98,7 +96,7 @@ export class WebhooksService {
   }
 
   delete(requester: Actor, key: WebhookKey): Promise<void> {
-    return this.change(requester, key.tenant, async (tx, actor) => {
+    return this.authenticator.withPermission(requester, 'manageWebhooks', key.tenant, async (tx, actor) => {
       const row = await findWebhook(tx, key);
       await tx.webhook.delete({ where: { id: row.id } });
       await this.audit.record(tx, actor, auditEntryOf('webhook.delete', row));
@@ -107,7 +105,7 @@ export class WebhooksService {
 
   /** Whoever resumes a webhook answers for it from then on. */
   resume(requester: Actor, key: WebhookKey): Promise<Webhook> {
-    return this.change(requester, key.tenant, async (tx, actor) => {
+    return this.authenticator.withPermission(requester, 'manageWebhooks', key.tenant, async (tx, actor) => {
       const { id, paused } = await findWebhook(tx, key);
       if (!paused) throw new ApiProblem(409, 'not-paused', 'This webhook is not paused.');
       const row = await tx.webhook.update({
@@ -120,7 +118,7 @@ export class WebhooksService {
   }
 
   test(requester: Actor, key: WebhookKey): Promise<WebhookDelivery> {
-    return this.change(requester, key.tenant, async (tx, actor) => {
+    return this.authenticator.withPermission(requester, 'manageWebhooks', key.tenant, async (tx, actor) => {
       const { id: webhookId, tenant, paused } = await findWebhook(tx, key);
       if (paused) throw new ApiProblem(409, 'paused', 'This webhook is paused. Resume it first.');
       const createdAt = new Date();
@@ -156,17 +154,5 @@ export class WebhooksService {
     });
     if (!row) throw notFound('such delivery');
     return toDelivery(row);
-  }
-
-  /** Under the people lock, so that nobody adds a webhook just after theirs have been paused. */
-  private change<Result>(
-    requester: Actor,
-    tenant: string,
-    work: (tx: Transaction, actor: Actor) => Promise<Result>,
-  ): Promise<Result> {
-    return this.authenticator.withCurrentActor(requester, async (tx, actor) => {
-      await this.authorizer.authorize(tx, actor, 'manageWebhooks', tenant);
-      return work(tx, actor);
-    });
   }
 }

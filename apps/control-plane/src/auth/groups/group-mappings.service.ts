@@ -13,7 +13,6 @@ import { readCursor, toPage } from '../../http/paging';
 import { ApiProblem, notFound } from '../../http/problem';
 import type { Actor } from '../actor';
 import { Authenticator } from '../authenticator';
-import { Authorizer } from '../authorizer';
 import { GroupRoles } from './group-roles';
 
 interface MappingKey {
@@ -35,7 +34,6 @@ export class GroupMappingsService {
     private readonly database: Database,
     private readonly audit: AuditLog,
     private readonly authenticator: Authenticator,
-    private readonly authorizer: Authorizer,
     private readonly groupRoles: GroupRoles,
   ) {}
 
@@ -56,7 +54,7 @@ export class GroupMappingsService {
 
   /** It gives nobody a role before their next sign-on, since they may have left the group after their last. */
   create(requester: Actor, tenant: string, { group, role }: Omit<GroupMapping, 'id'>): Promise<GroupMapping> {
-    return this.change(requester, tenant, async (tx, actor) => {
+    return this.authenticator.withPermission(requester, 'manageAccess', tenant, async (tx, actor) => {
       if (await tx.groupMapping.findFirst({ where: { tenant, group } })) {
         throw new ApiProblem(409, 'already-mapped', `${group} is mapped already. Change its role instead.`);
       }
@@ -67,7 +65,7 @@ export class GroupMappingsService {
 
   setRole(requester: Actor, key: MappingKey, role: Role, options: RevocationOptions): Promise<GroupMapping> {
     const { tenant, id } = key;
-    return this.change(requester, tenant, async (tx, actor) => {
+    return this.authenticator.withPermission(requester, 'manageAccess', tenant, async (tx, actor) => {
       const { group, role: before } = await findMapping(tx, key);
       await tx.groupMapping.update({ where: { id }, data: { role } });
       await this.audit.record(tx, actor, {
@@ -88,7 +86,7 @@ export class GroupMappingsService {
 
   delete(requester: Actor, key: MappingKey, options: RevocationOptions): Promise<void> {
     const { tenant, id } = key;
-    return this.change(requester, tenant, async (tx, actor) => {
+    return this.authenticator.withPermission(requester, 'manageAccess', tenant, async (tx, actor) => {
       const { group, role } = await findMapping(tx, key);
       await tx.groupMapping.delete({ where: { id } });
       await this.audit.record(tx, actor, { action: 'group.unmap', tenant, subject: group, before: { role } });
@@ -97,17 +95,6 @@ export class GroupMappingsService {
         comment: `The mapping of ${group} was removed`,
         ...options,
       });
-    });
-  }
-
-  private change<Result>(
-    requester: Actor,
-    tenant: string,
-    work: (tx: Transaction, actor: Actor) => Promise<Result>,
-  ): Promise<Result> {
-    return this.authenticator.withCurrentActor(requester, async (tx, actor) => {
-      await this.authorizer.authorize(tx, actor, 'manageAccess', tenant);
-      return work(tx, actor);
     });
   }
 }

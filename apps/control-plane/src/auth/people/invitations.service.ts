@@ -15,7 +15,6 @@ import { ApiProblem, notFound } from '../../http/problem';
 import { PEOPLE_LOCK } from '../accounts';
 import { sponsorOf, type Actor } from '../actor';
 import { Authenticator } from '../authenticator';
-import { Authorizer } from '../authorizer';
 import { issueLink } from '../issue-link';
 import { unexpired } from '../secrets';
 
@@ -35,7 +34,6 @@ export class InvitationsService {
     private readonly database: Database,
     private readonly audit: AuditLog,
     private readonly authenticator: Authenticator,
-    private readonly authorizer: Authorizer,
   ) {}
 
   async list(tenant: string, { cursor, limit }: PageQuery): Promise<Page<Invitation>> {
@@ -52,8 +50,7 @@ export class InvitationsService {
     { tenant, email, role }: Invitee,
     origin: string,
   ): Promise<Invitation & IssuedLink> {
-    return this.authenticator.withCurrentActor(requester, async (tx, actor) => {
-      await this.authorizer.authorize(tx, actor, 'manageAccess', tenant);
+    return this.authenticator.withPermission(requester, 'manageAccess', tenant, async (tx, actor) => {
       if (await tx.membership.findFirst({ where: { tenant, account: { handle: email } } })) {
         throw new ApiProblem(
           409,

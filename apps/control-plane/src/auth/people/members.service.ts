@@ -14,7 +14,6 @@ import { readCursor, toPage } from '../../http/paging';
 import { ApiProblem, notFound } from '../../http/problem';
 import type { Actor } from '../actor';
 import { Authenticator } from '../authenticator';
-import { Authorizer } from '../authorizer';
 import { GroupRoles } from '../groups/group-roles';
 import { Revocations } from './revocations';
 
@@ -43,7 +42,6 @@ export class MembersService {
     private readonly database: Database,
     private readonly audit: AuditLog,
     private readonly authenticator: Authenticator,
-    private readonly authorizer: Authorizer,
     private readonly revocations: Revocations,
     private readonly groupRoles: GroupRoles,
   ) {}
@@ -114,8 +112,7 @@ export class MembersService {
     key: MemberKey,
     work: (tx: Transaction, member: TenantMember) => Promise<Result>,
   ): Promise<Result> {
-    return this.authenticator.withCurrentActor(requester, async (tx, actor) => {
-      await this.authorizer.authorize(tx, actor, 'manageAccess', key.tenant);
+    return this.authenticator.withPermission(requester, 'manageAccess', key.tenant, async (tx) => {
       return work(tx, await findMember(tx, key));
     });
   }

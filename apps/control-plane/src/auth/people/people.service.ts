@@ -17,7 +17,6 @@ import { ApiProblem, notFound } from '../../http/problem';
 import { UNLINKED } from '../accounts';
 import { sponsorOf, withMemberships, type Actor } from '../actor';
 import { Authenticator } from '../authenticator';
-import { Authorizer } from '../authorizer';
 import { countAdmins, issueLink } from '../issue-link';
 import { PasswordCheck } from '../password-check';
 import { Revocations } from './revocations';
@@ -38,7 +37,6 @@ export class PeopleService {
     private readonly database: Database,
     private readonly audit: AuditLog,
     private readonly authenticator: Authenticator,
-    private readonly authorizer: Authorizer,
     private readonly passwords: PasswordCheck,
     private readonly revocations: Revocations,
   ) {}
@@ -113,8 +111,7 @@ export class PeopleService {
     id: string,
     work: (tx: Transaction, person: Person) => Promise<Result>,
   ): Promise<Result> {
-    return this.authenticator.withCurrentActor(requester, async (tx, actor) => {
-      await this.authorizer.authorize(tx, actor, 'manageInstallation');
+    return this.authenticator.withPermission(requester, 'manageInstallation', undefined, async (tx) => {
       const account = await tx.account.findFirst({ where: { id, kind: 'person' }, ...withMemberships });
       if (!account) throw notFound('such person');
       return work(tx, toPerson(account));
