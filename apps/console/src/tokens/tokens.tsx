@@ -95,7 +95,7 @@ export function TokenTable({ query, revoke, empty }: TokenTableProps): ReactNode
         {
           title: 'Actions',
           actions: true,
-          cell: ({ id, name }) => (
+          cell: ({ id, name, role }) => (
             <DialogButton
               danger
               label="Revoke"
@@ -104,6 +104,9 @@ export function TokenTable({ query, revoke, empty }: TokenTableProps): ReactNode
               send={() => revoke(id)}
             >
               <Text>Whatever uses this token is refused from now on.</Text>
+              {role === 'admin' && (
+                <Text>Unless {name} has another admin token, its webhooks are paused.</Text>
+              )}
             </DialogButton>
           ),
         },

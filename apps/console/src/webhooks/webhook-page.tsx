@@ -55,8 +55,8 @@ function Warnings({ state, failingSince, lost }: Webhook): ReactNode {
     <>
       {state === 'paused' && (
         <Alert color="yellow">
-          Nothing is sent, since the person who answered for this webhook stopped being an admin. Events wait
-          for a day.
+          Nothing is sent, since whoever answered for this webhook stopped being an admin. Events wait for a
+          day.
         </Alert>
       )}
       {state === 'failing' && failingSince && (

@@ -4,6 +4,9 @@ import type { Actor } from '../auth/actor';
 import type { Transaction } from '../database/database';
 import { auditEntryOf } from './views';
 
+/** A person, in some tenants, or a service account. */
+type Maker = { sponsorId: string; tenant: string | { notIn: string[] } } | { serviceAccountId: string };
+
 @Injectable()
 export class WebhookPauses {
   constructor(private readonly audit: AuditLog) {}
@@ -15,15 +18,9 @@ export class WebhookPauses {
   }
 
   /** For somebody who has stopped being an admin: they chose the URLs, and may still read what arrives there. */
-  async pauseMadeBy(
-    tx: Transaction,
-    actor: Actor,
-    sponsorId: string,
-    tenant: string | { notIn: string[] },
-    comment: string,
-  ): Promise<void> {
+  async pauseMadeBy(tx: Transaction, actor: Actor, maker: Maker, comment: string): Promise<void> {
     const paused = await tx.webhook.updateManyAndReturn({
-      where: { sponsorId, tenant, paused: false },
+      where: { ...maker, paused: false },
       data: { paused: true },
     });
     for (const webhook of paused) {

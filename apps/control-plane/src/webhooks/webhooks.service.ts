@@ -32,6 +32,10 @@ interface WebhookKey {
 
 const LONG_AGO = new Date(0);
 
+function makerOf(actor: Actor): Pick<WebhookRow, 'sponsorId' | 'serviceAccountId'> {
+  return { sponsorId: sponsorOf(actor), serviceAccountId: actor.kind === 'service' ? actor.id : null };
+}
+
 async function findWebhook(db: Transaction, { tenant, id }: WebhookKey): Promise<WebhookRow> {
   const webhook = await db.webhook.findFirst({ where: { tenant, id } });
   if (!webhook) throw notFound('such webhook');
@@ -85,7 +89,7 @@ export class WebhooksService {
           tenant,
           events: EVENT_TYPES.filter((type) => input.events?.includes(type) ?? true),
           secret: newSigningSecret(),
-          sponsorId: sponsorOf(actor),
+          ...makerOf(actor),
           createdBy: actor.name,
           lanes: { create: Object.values(Lane).map((lane) => ({ lane, busyUntil: LONG_AGO })) },
         },
@@ -110,7 +114,7 @@ export class WebhooksService {
       if (!paused) throw new ApiProblem(409, 'not-paused', 'This webhook is not paused.');
       const row = await tx.webhook.update({
         where: { id },
-        data: { paused: false, sponsorId: sponsorOf(actor) },
+        data: { paused: false, ...makerOf(actor) },
       });
       await this.audit.record(tx, actor, auditEntryOf('webhook.resume', row));
       return describe(tx, row);

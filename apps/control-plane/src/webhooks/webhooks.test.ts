@@ -353,6 +353,40 @@ test('the webhooks of somebody who stops being an admin wait until another takes
 });
 
 test.each([
+  ['a tenant', 'default'],
+  ['the installation', undefined],
+])(
+  "a service account's webhooks outlast a rotation, but not its last token as admin of %s",
+  async (_, tenant) => {
+    const issue = async (name, role = 'admin') => {
+      const { id, token } = (await plane.admin.post('/tokens', { name, role, tenant })).body;
+      return { id, client: plane.withToken(token), revoke: () => plane.admin.delete(`/tokens/${id}`) };
+    };
+    const [first, second, expired, heir] = [
+      await issue('setup'),
+      await issue('setup'),
+      await issue('setup'),
+      await issue('heir'),
+    ];
+    await issue('setup', 'owner');
+    await plane.sql(`UPDATE "Token" SET "expiresAt" = now() - interval '1 day' WHERE id = '${expired.id}'`);
+    const [made, others] = [await subscribe(200, {}, first), await subscribe()];
+    const states = async () => [(await made.read()).state, (await others.read()).state];
+
+    await first.revoke();
+    expect(await states()).toEqual(['active', 'active']);
+    await second.revoke();
+    expect(await states()).toEqual(['paused', 'active']);
+
+    await heir.client.post(`${made.path}/resume`);
+    await expired.revoke();
+    expect(await states()).toEqual(['active', 'active']);
+    await heir.revoke();
+    expect(await states()).toEqual(['paused', 'active']);
+  },
+);
+
+test.each([
   [{ url: 'hooks.example.com/hidden' }, 'url', /http:\/\/ or https:\/\//],
   [{ url: 'https://me:hidden@hooks.example.com/' }, 'url', /user name or password/],
   [{ events: [] }, 'events', /at least one/],

@@ -108,8 +108,7 @@ export class Revocations {
     await this.webhooks.pauseMadeBy(
       tx,
       actor,
-      id,
-      'tenant' in scope ? scope.tenant : { notIn: scope.except },
+      { sponsorId: id, tenant: 'tenant' in scope ? scope.tenant : { notIn: scope.except } },
       comment,
     );
     if (serviceTokens === 'revoke') await this.tokens.revokeAll(tx, actor, where, comment);

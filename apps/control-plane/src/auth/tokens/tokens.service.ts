@@ -14,11 +14,12 @@ import { Database, type Transaction } from '../../database/database';
 import type { Prisma, Token } from '../../database/generated/client';
 import { readCursor, toPage } from '../../http/paging';
 import { ApiProblem, notFound } from '../../http/problem';
+import { WebhookPauses } from '../../webhooks/pauses';
 import { PEOPLE_LOCK } from '../accounts';
 import { sponsorOf, tenantsWith, withMemberships, type Actor } from '../actor';
 import { Authenticator } from '../authenticator';
 import { Authorizer } from '../authorizer';
-import { daysFromNow, hashSecret, newSecret } from '../secrets';
+import { daysFromNow, hashSecret, newSecret, unexpired } from '../secrets';
 
 interface NewToken {
   name: string;
@@ -88,6 +89,7 @@ export class TokensService {
     private readonly audit: AuditLog,
     private readonly authenticator: Authenticator,
     private readonly authorizer: Authorizer,
+    private readonly webhooks: WebhookPauses,
   ) {}
 
   async listForServices(
@@ -160,7 +162,18 @@ export class TokensService {
         before: toApiToken(token),
       })),
     );
+    await this.pauseWebhooksOf(tx, actor, tokens);
     return tokens.length;
+  }
+
+  /** A service account stops being an admin with its last such token, so a rotation pauses nothing. */
+  private async pauseWebhooksOf(tx: Transaction, actor: Actor, revoked: Token[]): Promise<void> {
+    for (const { accountId, name, role } of revoked) {
+      if (role !== 'admin' || (await tx.token.count({ where: { accountId, role, ...unexpired() } })) > 0)
+        continue;
+      const comment = `Made by ${name}, whose last admin token was revoked`;
+      await this.webhooks.pauseMadeBy(tx, actor, { serviceAccountId: accountId }, comment);
+    }
   }
 
   private async managedBy(actor: Actor, only?: string): Promise<Prisma.TokenWhereInput> {
