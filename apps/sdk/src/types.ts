@@ -1,4 +1,5 @@
 // The package's public types. They import nothing, so that their declarations stand alone.
+// `types-agree.ts` holds them to the contracts.
 
 /** `console`, and the loggers of pino, winston and Nest, all fit. */
 export interface WeirLogger {
