@@ -1,4 +1,4 @@
-import { createEgress, type Egress } from '@weir/egress';
+import { createEgress, OverflowingResolver, type Egress } from '@weir/egress';
 import type { Limiter } from '@weir/limiter';
 import {
   createMember,
@@ -23,6 +23,7 @@ export class Worker {
   readonly member: Member;
   /** Absent where no control plane would collect the reports. */
   reporting: Reporting | undefined;
+  private readonly resolver = new OverflowingResolver();
   private readonly egress: Egress;
   private serving:
     { config: ConfigSource; registry: Registry; proxy: ProxyListener; listeners: Listener[] } | undefined;
@@ -42,6 +43,7 @@ export class Worker {
         { host: WEIR_CHECK_HOST, port: settings.WEIR_CHECK_PORT },
         { host: WEIR_CHECK_HOST, port: settings.WEIR_GRPC_PORT },
       ],
+      lookUp: (host) => this.resolver.lookUp(host),
     });
     const { WEIR_TRUSTED_PROXIES: trustedProxies } = settings;
     this.member = createMember({
@@ -103,6 +105,7 @@ export class Worker {
     await sleep(this.settings.WEIR_DRAIN_DELAY_MS);
     // One after another, so that the check port says "not ready" for as long as the others drain.
     await drainInTurn(this.serving?.listeners ?? [], this.settings.WEIR_DRAIN_TIMEOUT_MS);
+    this.resolver.close();
     await Promise.all([this.member.limiter.close(), this.reporting?.close()]);
     await this.serving?.config.close();
   }

@@ -41,7 +41,7 @@ export class ConnectTimeout extends Error {}
 /** The guard has refused every address of a host. */
 export class EgressRefused extends Error {}
 
-async function systemLookUp(host: string): Promise<string[]> {
+export async function systemLookUp(host: string): Promise<string[]> {
   return (await lookup(host, { all: true, hints: ADDRCONFIG })).map(({ address }) => address);
 }
 

@@ -2,3 +2,4 @@ export { ConnectTimeout, createConnector, EgressRefused, type Connector } from '
 export { createEgress, type Egress } from './egress';
 export { allowListSetting } from './guard';
 export { LookUpProcess } from './look-up-process';
+export { OverflowingResolver } from './overflowing-resolver';
