@@ -52,8 +52,8 @@ export function wholeSeconds(ms: number): number {
 }
 
 /** A limit that never refills, such as `0/s`, reports its window. */
-export function resetMsOf({ resetMs, limit, active }: LimitStatus): number {
-  return limit.spec.amount > 0 && Number.isFinite(resetMs) ? resetMs : active.rate.windowMs;
+export function resetMsOf({ resetMs, active }: LimitStatus): number {
+  return active.rate.amount > 0 && Number.isFinite(resetMs) ? resetMs : active.rate.windowMs;
 }
 
 function resetSeconds(status: LimitStatus): number {
