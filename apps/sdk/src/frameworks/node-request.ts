@@ -25,7 +25,7 @@ export const read = Reflect.get as <Target extends object, Name extends keyof Ta
 
 /** Node takes the socket from a request whose body the application has stopped reading, as by a `break`. */
 export function socketOf(request: IncomingMessage, response: ServerResponse): Socket | null {
-  return (read(request, 'socket') as Socket | null) ?? response.socket;
+  return read(request, 'socket') ?? response.socket;
 }
 
 /** A framework finds the address through the request's socket, so one that has lost it gets it back for a moment. */
